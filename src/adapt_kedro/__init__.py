@@ -1,0 +1,1 @@
+"""Forecasts for markets of strategic bidders."""

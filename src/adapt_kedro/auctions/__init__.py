@@ -1,0 +1,1 @@
+"""Penny-auction records, their sources, splits and revenue."""

@@ -1,0 +1,1 @@
+"""From listings to distributions of the duration."""

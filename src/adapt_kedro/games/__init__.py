@@ -1,0 +1,1 @@
+"""The auction's equilibrium and the inference of its parameters."""
