@@ -1,1 +1,29 @@
 """Forecasts for markets of strategic bidders."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adapt_kedro.auctions.reader import read_auctions, read_listings
+    from adapt_kedro.catalog import open_catalog
+    from adapt_kedro.errors import InputError
+    from adapt_kedro.forecasting.forecaster import Forecaster
+    from adapt_kedro.games.equilibrium import equilibrium_log_pmf
+
+__all__ = ["Forecaster", "InputError", "equilibrium_log_pmf", "open_catalog", "read_auctions", "read_listings"]
+
+_HOMES = {
+    "Forecaster": "forecasting.forecaster",
+    "InputError": "errors",
+    "equilibrium_log_pmf": "games.equilibrium",
+    "open_catalog": "catalog",
+    "read_auctions": "auctions.reader",
+    "read_listings": "auctions.reader",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that reading a table does not wait for torch, nor a forecast for Kedro.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,9 @@
+# Where results go. To change it for every run, set data_dir in conf/local/globals.yml.
+data_dir: ${runtime_params:data_dir, ${globals:data_dir}}
+
+# How many seeds each experiment repeats over.
+seeds: 8
+
+compute:
+  workers: null    # local processes; null is one a core, up to 8
+  scheduler: null  # a Dask scheduler's address, such as tcp://127.0.0.1:8786

@@ -1,0 +1,12 @@
+"""Kedro's project settings."""
+
+from adapt_kedro.catalog import CONFIG_LOADER_ARGS, conf_source
+from adapt_kedro.hooks import AllOrNothing, ParameterNames, Progress
+from adapt_kedro.session import Session
+
+__all__ = ["CONFIG_LOADER_ARGS", "CONF_SOURCE", "DISABLE_HOOKS_FOR_PLUGINS", "HOOKS", "SESSION_CLASS"]
+
+CONF_SOURCE = str(conf_source())
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)
+HOOKS = (ParameterNames(), Progress(), AllOrNothing())
+SESSION_CLASS = Session
