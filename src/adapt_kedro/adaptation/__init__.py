@@ -1,0 +1,1 @@
+"""Using old data beside new: mixing the rows, or stacking the predictors. Knows neither market."""

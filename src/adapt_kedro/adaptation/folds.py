@@ -1,0 +1,31 @@
+"""Cross-validation that never splits a group of related rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Mask = NDArray[np.bool_]
+
+
+def group_folds(groups: ArrayLike, most_folds: int | None = None) -> list[Mask]:
+    """The held-out rows of each fold: one group a fold, or groups dealt in turn into `most_folds` folds."""
+    names, group_of_row = np.unique(np.asarray(groups), return_inverse=True)
+    count = len(names) if most_folds is None else min(len(names), most_folds)
+    if count < 2:
+        raise ValueError("Cross-validation needs at least two groups and two folds.")
+    return [group_of_row % count == fold for fold in range(count)]
+
+
+def out_of_fold(
+    fit_and_predict: Callable[[Mask, Mask], ArrayLike], groups: ArrayLike, most_folds: int | None = None
+) -> NDArray[np.float64]:
+    """Each row's prediction by a model that did not see its group.
+
+    `fit_and_predict(training, held_out)` takes two row masks and returns a value, or an array, per held-out row.
+    """
+    folds = group_folds(groups, most_folds)
+    by_fold = np.concatenate([np.asarray(fit_and_predict(~held_out, held_out), dtype=float) for held_out in folds])
+    predictions = np.empty_like(by_fold)
+    predictions[np.concatenate([np.flatnonzero(held_out) for held_out in folds])] = by_fold
+    return predictions
