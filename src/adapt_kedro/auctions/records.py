@@ -1,0 +1,84 @@
+"""Auctions grouped by configuration: the form in which every model reads a history."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+# The paper's s = {r, v, b, d}, and what the winner of a fixed-price auction pays.
+CONFIGURATION = ["product", "retail_price", "bid_fee", "bid_increment", "fixed_price"]
+RULE = ["bid_fee", "bid_increment"]
+
+
+def prize(configurations: pd.DataFrame) -> np.ndarray:
+    """v: what winning is worth before the price starts to rise."""
+    return configurations["retail_price"].to_numpy(float) - configurations["fixed_price"].to_numpy(float)
+
+
+def tabulate(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Checked auction records as two tables: numbered configurations, and auctions that refer to them."""
+    number = records.groupby(CONFIGURATION, sort=False).ngroup().to_numpy()
+    _, first = np.unique(number, return_index=True)
+    configurations = records[CONFIGURATION].iloc[first].reset_index(drop=True)
+    configurations.insert(0, "configuration", configurations.index)
+    auctions = records.drop(columns=CONFIGURATION).reset_index(drop=True)
+    auctions.insert(0, "configuration", number)
+    return configurations, auctions
+
+
+@dataclass(frozen=True)
+class History:
+    """Configurations, and a tally of their auctions sorted by configuration and duration.
+
+    Entry i stands for `count[i]` auctions of the configuration at position `row[i]`. A finished auction lasted
+    `duration` rounds; an unfinished one lasts at least that many.
+    """
+
+    configurations: pd.DataFrame
+    row: np.ndarray
+    duration: np.ndarray
+    finished: np.ndarray
+    count: np.ndarray
+
+    @classmethod
+    def from_tables(cls, configurations: pd.DataFrame, auctions: pd.DataFrame) -> Self:
+        """Only configurations that have auctions are kept. An optional `count` column weights the auctions."""
+        numbers, row = np.unique(auctions["configuration"].to_numpy(), return_inverse=True)
+        duration = auctions["duration"].to_numpy(np.int64)
+        span = int(duration.max(initial=0)) + 1
+        keys, entry = np.unique((row * span + duration) * 2 + auctions["finished"].to_numpy(bool), return_inverse=True)
+        count = np.bincount(entry, auctions["count"].to_numpy() if "count" in auctions else None).astype(float)
+        kept = configurations.set_index("configuration").loc[numbers, CONFIGURATION]
+        return cls(kept, keys // 2 // span, keys // 2 % span, keys % 2 == 1, count)
+
+    @classmethod
+    def from_records(cls, records: pd.DataFrame) -> Self:
+        return cls.from_tables(*tabulate(records))
+
+    def to_records(self) -> pd.DataFrame:
+        listings = self.configurations.iloc[self.row].reset_index(drop=True)
+        return listings.assign(duration=self.duration, finished=self.finished, count=self.count)
+
+    def __len__(self) -> int:
+        return len(self.configurations)
+
+    def take(self, positions: np.ndarray) -> Self:
+        """The configurations at `positions`, in their present order."""
+        chosen = np.zeros(len(self), bool)
+        chosen[positions] = True
+        kept = chosen[self.row]
+        row = (np.cumsum(chosen) - 1)[self.row[kept]]
+        return type(self)(self.configurations[chosen], row, self.duration[kept], self.finished[kept], self.count[kept])
+
+    def total(self, values: np.ndarray | float = 1.0) -> np.ndarray:
+        """Each configuration's sum of `values` over its auctions."""
+        return np.bincount(self.row, self.count * values, len(self))
+
+    def average(self, values: np.ndarray) -> np.ndarray:
+        return self.total(values) / self.total()
+
+    @property
+    def share(self) -> np.ndarray:
+        """Each entry's share of its configuration's auctions: the 1/|N_i| of equations (4) and (6)."""
+        return self.count / self.total()[self.row]

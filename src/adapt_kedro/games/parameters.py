@@ -1,0 +1,56 @@
+"""The bidders' four parameters, and which of them each game leaves free."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+
+class Bidders(NamedTuple):
+    """α, λ, δ and σ, with one value of each for every configuration."""
+
+    risk_aversion: Tensor
+    loss_aversion: Tensor
+    weighting: Tensor
+    sunk_cost_share: Tensor
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame) -> Self:
+        return cls(*(torch.tensor(table[name].to_numpy(float)) for name in cls._fields))
+
+    def to_table(self) -> pd.DataFrame:
+        return pd.DataFrame({name: value.detach().numpy() for name, value in self._asdict().items()})
+
+    def take(self, index: object) -> Self:
+        return type(self)(*(value[index] for value in self))  # type: ignore[index]
+
+
+# Risk-neutral bidders, who see probabilities as they are and ignore what they have spent.
+RATIONAL = {"risk_aversion": 0.0, "loss_aversion": 1.0, "weighting": 1.0, "sunk_cost_share": 0.0}
+# Where fitting searches. The weighting function stops being increasing below δ = 0.28.
+RANGES = {
+    "risk_aversion": (-0.3, 0.3),
+    "loss_aversion": (0.01, 18.0),
+    "weighting": (0.3, 1.5),
+    "sunk_cost_share": (0.0, 1.0),
+}
+
+
+@dataclass(frozen=True)
+class Game:
+    """A game fits its `free` parameters and leaves the rest at their rational values."""
+
+    free: tuple[str, ...]
+
+    def bidders(self, size: int, **fitted: Tensor) -> Bidders:
+        rational = {name: torch.full((size,), value, dtype=torch.float64) for name, value in RATIONAL.items()}
+        return Bidders(**rational | {name: fitted[name] for name in self.free})
+
+
+GAMES = {
+    "GT1": Game(()),
+    "GT2": Game(Bidders._fields),
+    "GT3": Game(("risk_aversion", "loss_aversion")),
+}
