@@ -1,0 +1,1 @@
+"""The computer makers: TacTex and its rivals."""

@@ -1,0 +1,1 @@
+"""The game server: customers, suppliers, factories, the bank and the reports."""

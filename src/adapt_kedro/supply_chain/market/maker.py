@@ -1,0 +1,85 @@
+"""One maker's factory, warehouse, order book and bank account, as the game keeps them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.market.messages import REQUEST
+
+ACCOUNTS = ("revenue", "parts", "penalties", "storage", "interest")
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Daily rates, the same for all makers."""
+
+    debt: float
+    deposit: float
+    storage: float
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator) -> "Rates":
+        debt, storage = round(rng.uniform(6, 12)), round(rng.uniform(25, 50))
+        return cls(debt / 100 / rules.DAYS, debt // 2 / 100 / rules.DAYS, (1 + storage / 100) ** (1 / rules.DAYS) - 1)
+
+
+class Maker:
+    def __init__(self, rates: Rates) -> None:
+        self.rates = rates
+        self.balance = 0.0
+        # Signed totals: costs are negative.
+        self.ledger = dict.fromkeys(ACCOUNTS, 0.0)
+        self.parts = np.zeros(rules.PARTS, np.int64)
+        self.computers, self.built, self.delivered = np.zeros((3, rules.PRODUCTS), np.int64)
+        self.orders = np.zeros(0, REQUEST)
+        self.cancelled_value = 0
+        self._receivable = np.zeros(rules.DAYS)
+
+    def book(self, account: str, amount: float) -> None:
+        self.ledger[account] += float(amount)
+        self.balance += float(amount)
+
+    def run_factory(self, day: int, deliveries: np.ndarray, production: np.ndarray) -> None:
+        """Yesterday's plan: deliveries, then production. A line that lacks anything does not run."""
+        is_open = np.ones(len(self.orders), bool)
+        for index, order in zip(np.flatnonzero(deliveries), self.orders[deliveries].tolist(), strict=True):
+            product, quantity, due, _, _, price = order
+            if quantity <= self.computers[product]:
+                self.computers[product] -= quantity
+                self.delivered[product] += quantity
+                self._receivable[min(max(due, day), rules.LAST_DAY)] += quantity * price
+                is_open[index] = False
+        self._fine_late_orders(day, is_open)
+        self._produce(production)
+
+    def _fine_late_orders(self, day: int, is_open: np.ndarray) -> None:
+        days_late = day - self.orders["due"]
+        self.book("penalties", -self.orders["penalty"][days_late > 0].sum())
+        cancelled = is_open & (days_late >= rules.MOST_PENALTIES)
+        self.cancelled_value += (self.orders["quantity"] * self.orders["price"])[cancelled].sum()
+        self.orders = self.orders[is_open & ~cancelled]
+
+    def _produce(self, production: np.ndarray) -> None:
+        cycles, parts = rules.FACTORY_CYCLES, self.parts.tolist()
+        lines = zip(production.tolist(), rules.CYCLES.tolist(), rules.PRODUCT_PARTS.tolist(), strict=True)
+        for product, (units, cycles_each, needs) in enumerate(lines):
+            if units > 0 and units * cycles_each <= cycles and all(parts[part] >= units for part in needs):
+                cycles -= units * cycles_each
+                for part in needs:
+                    parts[part] -= units
+                self.computers[product] += units
+                self.built[product] += units
+        self.parts[:] = parts
+
+    def settle(self, day: int) -> None:
+        """The day's interest, storage and payments from customers."""
+        self.book("interest", self.balance * (self.rates.deposit if self.balance > 0 else self.rates.debt))
+        stock_value = self.parts @ rules.PART_BASE_PRICE + self.computers @ rules.BASE_PRICE
+        self.book("storage", -stock_value * self.rates.storage)
+        self.book("revenue", self._receivable[day])
+
+    def close(self) -> None:
+        """At the end, an undelivered order pays what is left of its penalties."""
+        paid = np.maximum(rules.LAST_DAY - self.orders["due"], 0)
+        self.book("penalties", -(self.orders["penalty"] @ (rules.MOST_PENALTIES - paid)))

@@ -1,0 +1,25 @@
+"""Training examples: what was known about a product on a day, and how its price then changed."""
+
+import numpy as np
+import pandas as pd
+
+from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.prediction.features import FEATURES, HORIZON, MarketHistory
+from adapt_kedro.supply_chain.prediction.replay import by_day_and_product, replay
+from adapt_kedro.supply_chain.prediction.signals import SIGNALS, Signals
+
+INPUTS = [*FEATURES, *SIGNALS]
+
+
+def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
+    """A row for each row of one game's `prices`. `change`, the label, is NaN unless both days had a sale."""
+    history, signals, inputs = MarketHistory(), Signals(), []
+    for trading_day in replay(prices, requests):
+        history.observe(trading_day)
+        inputs.append(np.hstack([history.features(), signals.advance(history)]))
+    day, product = prices["day"].to_numpy(np.int64), prices["product"].to_numpy(np.int64)
+
+    mean_price = by_day_and_product(prices, prices["mean_price"] / prices["base_price"])
+    later = np.vstack([mean_price[HORIZON:], np.full((HORIZON, rules.PRODUCTS), np.nan)])
+    table = pd.DataFrame(np.array(inputs)[day, product - 1], columns=INPUTS)
+    return table.assign(day=day, product=product, change=(later - mean_price)[day, product - 1])
