@@ -1,0 +1,69 @@
+"""A table's cells before they are understood, whatever format they came from."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from adapt_kedro.files.columns import Header
+
+_NO_VALUE = pa.array(["", "-", "–", "—", "na", "n/a", "nan", "nat", "null", "none", "\\n"])
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The wanted columns of a table, by our names. Other columns are never kept."""
+
+    header: Header
+    columns: dict[str, pd.Series]
+    rows: np.ndarray
+    """Each row's number as the user sees it: its line in a text file, its row in a sheet."""
+    ragged: dict[int, int] = field(default_factory=dict)
+    """The position and number of cells of each row that does not line up with the header."""
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    if isinstance(cell, float):
+        # A spreadsheet stores the article number 1234 as 1234.0.
+        return "" if math.isnan(cell) else str(int(cell)) if cell.is_integer() else str(cell)
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+
+def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """The column's different texts, trimmed, and each row's position among them, so that each is parsed once."""
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
+        cells = cells.map(as_text)
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    if not isinstance(distinct.dtype, pd.StringDtype):
+        distinct = [as_text(cell) for cell in distinct]
+    texts = pa.array(distinct, pa.large_string())
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.combine_chunks()
+    return codes, pc.utf8_trim_whitespace(texts.fill_null(""))
+
+
+def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def says_no_value(texts: pa.Array) -> np.ndarray:
+    return pc.is_in(pc.ascii_lower(texts), _NO_VALUE).to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """One column understood. Where a cell is empty or unreadable its value is NaN, NaT or an empty text."""
+
+    values: np.ndarray | pd.api.extensions.ExtensionArray
+    empty: np.ndarray
+    unreadable: dict[str, np.ndarray] = field(default_factory=dict)
+    """The rows that each complaint, such as "is not a number", applies to."""
+    has_currency: np.ndarray | None = None
+    """The rows whose cell names its unit of money, if any does."""

@@ -1,0 +1,119 @@
+"""Dates as people and spreadsheets write them. Times stay as the clock showed them; time zones are dropped."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from adapt_kedro.errors import InputError
+from adapt_kedro.files.cells import Parsed, distinct_texts, matches, says_no_value
+
+_DTYPE = "datetime64[us]"
+_CLOCK = (
+    r"(?i)(?:^|T|,? +(?:at +)?)(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)?(?: ?(?:Z|UTC|GMT|[A-Z]{1,3}[SDE]T)\b)?(?: ?[-+]\d\d(?::?\d\d)?$)?"
+)
+_AMERICAN_ZONE = r"\b[PMCE][SD]T\b"
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})|((?:19|20)\d\d)(\d\d)(\d\d)")
+_YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
+_WEEKDAY = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_NAMED_MONTHS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d", "%b %Y", "%B %Y"]
+# Numbers that are dates: a spreadsheet's days (1954 to 2119), and Unix seconds and milliseconds (1973 to 2286).
+_COUNTS = [(2e4, 8e4, "1899-12-30", 86_400), (1e8, 1e10, "1970-01-01", 1), (1e11, 1e13, "1970-01-01", 0.001)]
+
+
+def parse_dates(cells: pd.Series, day_first: bool | None, name: str, source: str, rows: np.ndarray) -> Parsed:
+    if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
+        moments = cells.dt.tz_localize(None).to_numpy(_DTYPE)
+        return Parsed(moments, np.isnat(moments))
+    codes, texts = distinct_texts(cells)
+    blank = says_no_value(texts)
+    with suppress(pa.ArrowInvalid):  # Most large files have ISO dates throughout.
+        iso = pc.if_else(pa.array(blank), None, texts).cast(pa.timestamp("us"))
+        return Parsed(iso.to_numpy(zero_copy_only=False)[codes], blank[codes])
+
+    counted = _counted_moments(texts)
+    days = pc.if_else(pa.array(np.isnat(counted)), pc.replace_substring_regex(texts, _CLOCK, " "), "")
+    days = pc.utf8_trim_whitespace(days).dictionary_encode()
+    day_codes = days.indices.to_numpy()
+    both = np.array([_read_day(day) for day in days.dictionary.to_pylist()], dtype=_DTYPE).reshape(-1, 2)[day_codes]
+    by_day, by_month = both.T
+    if day_first is None:
+        day_first = _evident_order(by_day, by_month, texts)
+    if day_first is None and (ambiguous := (by_day < by_month) | (by_day > by_month)).any():
+        first = int(ambiguous[codes].argmax())
+        at = codes[first]
+        raise InputError(
+            f"{source}, row {rows[first]}: {name} {texts[at].as_py()!r} could be {by_day[at].item():%d %B} or "
+            f"{by_month[at].item():%d %B}. Set reading.day_first to true or false."
+        )
+    moments = np.where(np.isnat(counted), (by_day if day_first else by_month) + _time_of_day(texts), counted)
+    unreadable = np.isnat(moments) & ~blank
+    other_order = unreadable & ~np.isnat(by_month if day_first else by_day) & np.isnat(both).any(axis=1)
+    complaints = {
+        "is not a date": unreadable & ~other_order,
+        f"is not a date with the {'day' if day_first else 'month'} first (see reading.day_first)": other_order,
+    }
+    return Parsed(moments[codes], blank[codes], {complaint: found[codes] for complaint, found in complaints.items()})
+
+
+def _evident_order(by_day: np.ndarray, by_month: np.ndarray, texts: pa.Array) -> bool | None:
+    only_by_day = (np.isnat(by_month) & ~np.isnat(by_day)).sum()
+    only_by_month = (np.isnat(by_day) & ~np.isnat(by_month)).sum()
+    if only_by_day or only_by_month:
+        return bool(only_by_day > only_by_month)
+    if matches(texts, r"^\d\d?\. ?\d\d?\. ?\d\d").any():
+        return True
+    return False if matches(texts, _AMERICAN_ZONE).any() else None
+
+
+def _read_day(text: str) -> tuple[date | None, date | None]:
+    """The day that the text means if days come first, and if months do."""
+    if found := _YEAR_LAST.fullmatch(text):
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        if len(found[4]) == 2:
+            year += 2000 if year < 69 else 1900
+        return _valid_day(year, second, first), _valid_day(year, first, second)
+    if found := _YEAR_FIRST.fullmatch(text):
+        day = _valid_day(*(int(part) for part in found.groups() if part))
+        return day, day
+    words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-/.,]", " ", _WEEKDAY.sub("", text)).split())
+    if re.search(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", words):
+        for form in _NAMED_MONTHS:
+            with suppress(ValueError):
+                day = datetime.strptime(words.replace("Sept ", "Sep "), form).date()
+                return day, day
+    return None, None
+
+
+def _valid_day(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None
+
+
+def _floats(texts: pa.Array, present: np.ndarray) -> np.ndarray:
+    return pc.if_else(pa.array(present), texts, "0").cast(pa.float64()).to_numpy()
+
+
+def _counted_moments(texts: pa.Array) -> np.ndarray:
+    counts = _floats(pc.replace_substring(texts, ",", "."), matches(texts, r"^\d+([.,]\d+)?$"))
+    moments = np.full(len(texts), "NaT", dtype=_DTYPE)
+    for low, high, origin, seconds in _COUNTS:
+        within = (low <= counts) & (counts < high)
+        moments[within] = np.datetime64(origin) + np.rint(counts[within] * seconds).astype("timedelta64[s]")
+    return moments
+
+
+def _time_of_day(texts: pa.Array) -> np.ndarray:
+    clock = pc.extract_regex(texts, _CLOCK)
+    *numbers, half = (pc.struct_field(clock, at).fill_null("") for at in range(4))
+    hour, minute, second = (_floats(part, pc.binary_length(part).to_numpy() > 0) for part in numbers)
+    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[pP]"), hour)
+    microseconds = np.rint((hour * 3600 + minute * 60 + second) * 1e6).astype("timedelta64[us]")
+    return np.where(microseconds <= np.timedelta64(timedelta(days=1)), microseconds, np.timedelta64("NaT", "us"))

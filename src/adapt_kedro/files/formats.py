@@ -1,0 +1,53 @@
+"""Opens a file and hands it to the reader for its format, known by its first bytes: exports often misname theirs."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from adapt_kedro.errors import InputError
+from adapt_kedro.files import limits
+from adapt_kedro.files.cells import Cells
+from adapt_kedro.files.columns import HeaderSearch
+from adapt_kedro.files.delimited import read_delimited
+from adapt_kedro.files.options import FileOptions
+from adapt_kedro.files.parquet import read_parquet
+from adapt_kedro.files.workbook import read_workbook
+
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"7z\xbc\xaf", b"BZh9", b"\xfd7zXZ", b"SQLite f", b"ARROW1")
+_PIECE = 1 << 24
+
+
+def read_cells(path: Path, search: HeaderSearch, options: FileOptions) -> Cells:
+    data = _load(path, search.source)
+    if data.startswith(_PARQUET):
+        return read_parquet(data, search)
+    if data.startswith(_WORKBOOKS):
+        return read_workbook(data, search, options.sheet)
+    if data.startswith(_OTHER_FORMATS):
+        raise InputError(f"{search.source} is not a CSV, TSV, Excel or parquet file. Unpack it or save it as one.")
+    return read_delimited(data, search, options.encoding)
+
+
+def _load(path: Path, source: str) -> bytes:
+    try:
+        limits.check_bytes(source, path.stat().st_size)
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+            pieces, size = [], 0
+            while piece := stream.read(_PIECE):
+                size += len(piece)
+                limits.check_bytes(source, size)
+                pieces.append(piece)
+        return b"".join(pieces)
+    except FileNotFoundError:
+        where = "" if path.is_absolute() else f" in {Path.cwd()}"
+        raise InputError(f"{source} does not exist{where}. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{source} is a folder. Give the path of a CSV, TSV, Excel or parquet file.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{source} is a damaged gzip file ({error}). Copy or export it again.") from None
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}.") from None

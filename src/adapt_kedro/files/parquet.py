@@ -1,0 +1,44 @@
+"""Parquet files."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from adapt_kedro.errors import InputError
+from adapt_kedro.files import limits
+from adapt_kedro.files.cells import Cells
+from adapt_kedro.files.columns import HeaderSearch
+
+
+def read_parquet(data: bytes, search: HeaderSearch) -> Cells:
+    try:
+        return _read(data, search)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{search.source} is a damaged parquet file ({error}). Export it again.") from None
+
+
+def _read(data: bytes, search: HeaderSearch) -> Cells:
+    metadata = pq.read_metadata(pa.BufferReader(data))
+    limits.check_rows(search.source, metadata.num_rows)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check_bytes(search.source, sum(group.total_byte_size for group in groups))
+
+    schema = metadata.schema.to_arrow_schema()
+    header = search.match(schema.names)
+    wanted = {name: schema.names[at] for name, at in search.positions(header).items()}
+    # A text that many rows repeat is stored once, and stays so: the size checked above then holds in memory too.
+    texts = [field.name for field in schema if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)]
+    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts)
+    table = file.read(list(wanted.values()))
+
+    kept = _has_a_value(table)
+    if not kept.all():
+        # pandas stores its index as a column, which an empty row fills too.
+        kept = _has_a_value(file.read([name for name in schema.names if not name.startswith("__index_level_")]))
+        table = table.filter(kept)
+    columns = {name: table[stored].to_pandas() for name, stored in wanted.items()}
+    return Cells(header, columns, np.flatnonzero(kept) + 1)
+
+
+def _has_a_value(table: pa.Table) -> np.ndarray:
+    return np.logical_or.reduce([column.is_valid().to_numpy() for column in table.columns])
