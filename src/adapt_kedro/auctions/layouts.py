@@ -1,5 +1,6 @@
 """The columns of a history and of listings, and the headers that they go by."""
 
+from dataclasses import replace
 from functools import partial
 
 from adapt_kedro.files import Column, Layout
@@ -47,7 +48,7 @@ _PRICES = (
     _optional_money("displayed_price", fallbacks=("price",)),
 )
 # The raw export's second name for a product, which stands in where its description is "-".
-_SLUG = _optional("slug", "text", fallbacks=("item",))
+_SLUG = _optional("slug", "text", fallbacks=("item",), incidental=True)
 
 HISTORY = Layout(
     (
@@ -98,7 +99,7 @@ LISTINGS = Layout(
             spellings=("item cost", "unit cost", "product cost", "cost price", "purchase price", "wholesale price"),
         ),
         _optional("bids_so_far", "whole", ("current bids", "bids to date", "bids until now")),
-        *_PRICES,
+        *(replace(price, spellings=(), incidental=True) for price in _PRICES),
         _SLUG,
     )
 )

@@ -111,17 +111,21 @@ def _money_of_file(table: Table, options: AuctionFileOptions) -> Money:
     note_totals(table)
     if "fixed_price" in table and "is_fixed_price" not in table and "fixed_price" not in options.columns:
         _refuse_flags_as_prices(table)
-    return in_dollars(table, options.fee_unit, options.increment_unit, options.price_unit)
+    return in_dollars(table, options.model_dump())
 
 
 def _refuse_flags_as_prices(table: Table) -> None:
-    fixed, header = table.filled("fixed_price", 0), table.headers["fixed_price"]
-    ones = fixed == 1
-    if table.parsed["fixed_price"].has_currency is None and ones.any() and np.all(ones | (fixed == 0)):
-        raise InputError(
-            f"{table.source}, row {table.rows[ones.argmax()]}: {header} 1 could mean yes or 1 dollar. Set "
-            f"reading.columns.is_fixed_price to {header!r} for the first, or reading.columns.fixed_price for the second."
-        )
+    """A column called "Fixed price" may hold amounts, or say which auctions have one."""
+    fixed = table.filled("fixed_price", 0)
+    marked = (fixed == 1) | np.isnan(fixed)
+    if table.parsed["fixed_price"].has_currency is None and marked.any() and np.all(marked | (fixed == 0)):
+        ones = fixed == 1
+        if ones.any() or marked.all():
+            header = table.headers["fixed_price"]
+            raise InputError(
+                f"{table.source}, row {table.rows[ones.argmax()]}: {header!r} could hold yes and no, or amounts. Set "
+                f"reading.columns.is_fixed_price to {header!r} for the first, reading.columns.fixed_price for amounts."
+            )
 
 
 def _all_or_error(table: Table, columns: dict[str, Any]) -> pd.DataFrame:

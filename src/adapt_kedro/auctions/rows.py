@@ -123,7 +123,7 @@ def _durations(table: Table, money: Money, fixed_price: np.ndarray) -> np.ndarra
         problems.add(
             absent & (np.abs(price - money["final_price"]) > 0.005),
             f"{table.headers['displayed_price']} and {table.headers['final_price']} differ "
-            "(mark the auction as fixed-price or 100% off, or set reading.columns.displayed_price to the closing price)",
+            "(mark it as fixed-price or 100% off, or set reading.columns.displayed_price to the closing price)",
         )
     increment = money["bid_increment"]
     with np.errstate(over="ignore"):
@@ -133,9 +133,7 @@ def _durations(table: Table, money: Money, fixed_price: np.ndarray) -> np.ndarra
         absent & np.isnan(steps) & ~problems.mask(),
         "duration is missing, and does not follow without a closing price and an increment above 0",
     )
-    _warn(
-        table, absent & (np.abs(steps - derived) > 0.01), "the price is no whole number of increments, and was rounded"
-    )
+    _warn(table, absent & (np.abs(steps - derived) > 0.01), "price over increment is not whole, and was rounded")
     _warn(table, np.abs(given - steps) > 1.5, "the duration is not the price over the increment; the duration was used")
     return np.where(absent, derived, given)
 

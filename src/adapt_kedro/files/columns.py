@@ -1,5 +1,6 @@
 """The columns that a reader wants, and how they are found among a file's headers."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,6 +33,8 @@ class Column:
     """Vaguer headers, tried in order. An optional column found so is ignored if none of its cells is of its kind."""
     units: tuple[str, ...] = ()
     """Words that may follow any of its headers, such as `usd`."""
+    incidental: bool = False
+    """Few rows need it, so a cell that cannot be read is not a problem in itself."""
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -84,7 +87,8 @@ class HeaderSearch:
             ranks = {at: column.ranks[key] for at, key in enumerate(keys) if key in column.ranks and at not in taken}
             if ranks:
                 best = min(ranks.values())
-                exact = [at for at in ranks if cells[at] == column.name]
+                # In a file, `duration` beside `bids` may well be seconds; in a DataFrame our own name is meant.
+                exact = [at for at in ranks if self.in_memory and cells[at] == column.name]
                 candidates[column.name] = exact or [at for at, rank in ranks.items() if rank == best]
                 taken.update(candidates[column.name])
                 if best:
@@ -92,7 +96,7 @@ class HeaderSearch:
         return Header(cells, candidates, self._missing(candidates), frozenset(vague))
 
     def best(self, rows: Iterable[Iterable[object]]) -> tuple[int, Header]:
-        """The first of the rows that names most columns, and its position. Titles and notes name few."""
+        """The row that fits best as the header, and its position."""
         headers = [self.match(row) for row in rows] or [self.match([])]
         return max(enumerate(headers), key=lambda found: fit(found[1]))
 
@@ -155,6 +159,8 @@ class HeaderSearch:
         return f"Name the right column {name!r}, or set reading.columns.{name} to its header."
 
 
-def fit(header: Header) -> tuple[int, int]:
-    """Orders candidate header rows: by the columns named, and among rows that name none by their width."""
+def fit(header: Header) -> tuple[float, int]:
+    """Orders candidate header rows. All complete ones tie, so that the first wins and no rows above one are lost."""
+    if not header.missing:
+        return math.inf, 0
     return len(header.candidates), 0 if header.candidates else sum(map(bool, header.cells))

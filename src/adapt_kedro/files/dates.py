@@ -33,8 +33,9 @@ def parse_dates(cells: pd.Series, day_first: bool | None, name: str, source: str
     codes, texts = distinct_texts(cells)
     blank = says_no_value(texts)
     with suppress(pa.ArrowInvalid):  # Most large files have ISO dates throughout.
-        iso = pc.if_else(pa.array(blank), None, texts).cast(pa.timestamp("us"))
-        return Parsed(iso.to_numpy(zero_copy_only=False)[codes], blank[codes])
+        filled = pc.if_else(pa.array(blank), None, texts)
+        filled[:100].cast(pa.timestamp("us"))  # Failing on every row would be slow.
+        return Parsed(filled.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)[codes], blank[codes])
 
     counted = _counted_moments(texts)
     days = pc.if_else(pa.array(np.isnat(counted)), pc.replace_substring_regex(texts, _CLOCK, " "), "")
@@ -55,7 +56,7 @@ def parse_dates(cells: pd.Series, day_first: bool | None, name: str, source: str
     unreadable = np.isnat(moments) & ~blank
     other_order = unreadable & ~np.isnat(by_month if day_first else by_day) & np.isnat(both).any(axis=1)
     complaints = {
-        "is not a date": unreadable & ~other_order,
+        f"is not a date (to read no dates, set reading.columns.{name} to null)": unreadable & ~other_order,
         f"is not a date with the {'day' if day_first else 'month'} first (see reading.day_first)": other_order,
     }
     return Parsed(moments[codes], blank[codes], {complaint: found[codes] for complaint, found in complaints.items()})

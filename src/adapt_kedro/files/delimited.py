@@ -2,12 +2,13 @@
 
 import codecs
 import csv
+import io
 import logging
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
-from typing import TYPE_CHECKING
+from itertools import islice, tee
+from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,9 @@ _LONGEST_HEADER = 100_000
 def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> Cells:
     source = search.source
     limits.check_rows(source, max(data.count(b"\n"), data.count(b"\r")) - 1)
-    # Unlike str.splitlines, this breaks only where an editor does.
-    lines = _decode(data, source, encoding).encode().splitlines(keepends=True)
-    separator, header_line, header = _find_header(lines, search)
+    text = _open_as_text(data, source, encoding)
+    separator, header_line, header = _find_header(text, search)
+    text.seek(0)
     positions = search.positions(header)
 
     width = len(header.cells)
@@ -42,7 +43,7 @@ def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> C
     batches: dict[str, list[pa.Array]] = {name: [] for name in positions}
     rows = array("q")
     ragged = {}
-    records = _records(lines, header_line, separator, width, source)
+    records = _records(text, header_line, separator, width, source)
     while batch := list(islice(records, _ROWS_A_BATCH)):
         kept = []
         for line, cells in batch:
@@ -62,7 +63,7 @@ def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> C
     return Cells(header, columns, np.array(rows, dtype=np.int64), ragged)
 
 
-def _decode(data: bytes, source: str, encoding: str | None) -> str:
+def _open_as_text(data: bytes, source: str, encoding: str | None) -> TextIO:
     decoded = UnicodeDammit(data, user_encodings=["utf-8", encoding or "windows-1252"])
     used = codecs.lookup(decoded.original_encoding or "utf-8").name
     is_unicode = used.startswith("utf")
@@ -75,16 +76,17 @@ def _decode(data: bytes, source: str, encoding: str | None) -> str:
         logger.warning(
             "%s is not UTF-8 and was read as Windows-1252. If names look wrong, set reading.encoding.", source
         )
-    return decoded.unicode_markup or ""
+    # A stream, because a list of a million lines costs more than decoding twice.
+    return io.TextIOWrapper(io.BytesIO(decoded.markup), encoding=used, newline="")
 
 
-def _split(lines: Iterator[str] | list[str], separator: str, strict: bool = False) -> "Reader":
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> "Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _find_header(lines: list[bytes], search: HeaderSearch) -> tuple[str, int, Header]:
+def _find_header(text: TextIO, search: HeaderSearch) -> tuple[str, int, Header]:
     """The separator and the row that name most columns, and the line on which that row ends."""
-    top = [line[:_LONGEST_HEADER].decode(errors="ignore") for line in lines[: limits.HEADER_SEARCH_ROWS]]
+    top = [line[:_LONGEST_HEADER] for line in islice(text, limits.HEADER_SEARCH_ROWS)]
     found = []
     for separator in _SEPARATORS:
         reader = _split(top, separator)
@@ -98,17 +100,17 @@ def _find_header(lines: list[bytes], search: HeaderSearch) -> tuple[str, int, He
     return max(found, key=lambda candidate: fit(candidate[2]))
 
 
-def _records(
-    lines: list[bytes], start: int, separator: str, width: int, source: str
-) -> Iterator[tuple[int, list[str]]]:
+def _records(text: TextIO, start: int, separator: str, width: int, source: str) -> Iterator[tuple[int, list[str]]]:
     """Each row after line `start`, with the line on which it begins."""
-    reader = _split(map(bytes.decode, islice(lines, start, None)), separator)
+    lines, lines_read = tee(islice(text, start, None))
+    reader = _split(lines, separator)
     done = start
     try:
         for cells in reader:
             end = start + reader.line_num
+            first_line = next(lines_read)
             if end > done + 1:
-                _check_quotes([line.decode() for line in lines[done:end]], separator, width)
+                _check_quotes([first_line, *islice(lines_read, end - done - 1)], separator, width)
             yield done + 1, cells
             done = end
     except csv.Error:

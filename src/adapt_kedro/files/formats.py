@@ -1,6 +1,8 @@
 """Opens a file and hands it to the reader for its format, known by its first bytes: exports often misname theirs."""
 
+import codecs
 import gzip
+import io
 import zlib
 from pathlib import Path
 
@@ -17,11 +19,13 @@ _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"7z\xbc\xaf", b"BZh9", b"\xfd7zXZ", b"SQLite f", b"ARROW1")
-_PIECE = 1 << 24
+_PIECE = 1 << 16
 
 
 def read_cells(path: Path, search: HeaderSearch, options: FileOptions) -> Cells:
     data = _load(path, search.source)
+    if data in (b"", codecs.BOM_UTF8):
+        raise InputError(f"{search.source} is empty. Export it again.")
     if data.startswith(_PARQUET):
         return read_parquet(data, search)
     if data.startswith(_WORKBOOKS):
@@ -35,13 +39,9 @@ def _load(path: Path, source: str) -> bytes:
     try:
         limits.check_bytes(source, path.stat().st_size)
         with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
-            pieces, size = [], 0
-            while piece := stream.read(_PIECE):
-                size += len(piece)
-                limits.check_bytes(source, size)
-                pieces.append(piece)
-        return b"".join(pieces)
+            data = file.read(-1 if path.is_file() else limits.MAX_BYTES + 1)  # A pipe has no size to check first.
+        limits.check_bytes(source, len(data))
+        return _unpack(data, source) if data.startswith(_GZIP) else data
     except FileNotFoundError:
         where = "" if path.is_absolute() else f" in {Path.cwd()}"
         raise InputError(f"{source} does not exist{where}. Check the path.") from None
@@ -51,3 +51,12 @@ def _load(path: Path, source: str) -> bytes:
         raise InputError(f"{source} is a damaged gzip file ({error}). Copy or export it again.") from None
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}.") from None
+
+
+def _unpack(data: bytes, source: str) -> bytes:
+    """Measures before it keeps anything, so that a file beyond the limit costs no memory."""
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        while stream.read(_PIECE):
+            limits.check_bytes(source, stream.tell())
+        stream.seek(0)
+        return stream.read()

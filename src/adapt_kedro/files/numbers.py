@@ -50,6 +50,7 @@ def parse_numbers(
     columns: Mapping[str, pd.Series], decimal: str | None, source: str, rows: np.ndarray
 ) -> dict[str, Parsed]:
     """Reads all of a table's numbers together, because `0,75` in one column says what `1.234` means in another."""
+    columns = {name: _unpacked(cells) for name, cells in columns.items()}
     stored = {name: _stored_numbers(cells) for name, cells in columns.items()}
     written = {
         name: _numerals(cells.where(np.isnan(stored[name]), None) if cells.dtype == object else cells)
@@ -84,6 +85,12 @@ def _is_numeric(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iuf"
 
 
+def _unpacked(cells: pd.Series) -> pd.Series:
+    """Categories and Arrow decimals as the numbers that they are, which must not be taken for text."""
+    inner = cells.cat.categories.dtype if isinstance(cells.dtype, pd.CategoricalDtype) else cells.dtype
+    return cells if _is_numeric(cells) or isinstance(inner, pd.StringDtype) else cells.astype(object)
+
+
 def _stored_numbers(cells: pd.Series) -> np.ndarray:
     """The cells that are numbers already, and so have no decimal mark to misread; NaN for the others."""
     if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:
@@ -104,7 +111,7 @@ def _stored_numbers(cells: pd.Series) -> np.ndarray:
 def _numerals(cells: pd.Series) -> _Numerals:
     codes, texts = distinct_texts(cells)
     digits, currencies = texts, np.full(len(texts), "", dtype=object)
-    if matches(texts, r"[^-\d.,]").any():
+    if matches(texts, r"[^-\d.,]|,-").any():
         digits, currencies = _split_off_currency(texts)
     in_cents = currencies == _CENT
     readings = {mark: _read(digits, *_MARKS[mark]) / np.where(in_cents, 100, 1) for mark in _MARKS}
@@ -114,6 +121,7 @@ def _numerals(cells: pd.Series) -> _Numerals:
 def _split_off_currency(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     plain = pc.replace_substring_regex(pc.utf8_lower(texts), r"\p{Zs}", " ")
     plain = pc.replace_substring(pc.replace_substring(plain, "−", "-"), "’", "'")
+    plain = pc.replace_substring_regex(plain, r"(\d),[-–]+", r"\1,00")  # German shops write 20,- for 20,00.
     parts = pc.extract_regex(plain, _AMOUNT)
     sign, before, digits, after = (pc.struct_field(parts, at).fill_null("").cast(pa.string()) for at in range(4))
     words = pc.utf8_trim_whitespace(pc.binary_join_element_wise(before, after, " ")).dictionary_encode()

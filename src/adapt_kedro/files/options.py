@@ -21,6 +21,13 @@ class FileOptions(Options):
     encoding: str | None = None
     """The encoding of a text file that is not Unicode. None means Windows-1252."""
 
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _take_null_as_no_header(cls, columns: object) -> object:
+        if not isinstance(columns, dict):
+            return columns
+        return {name: "" if header is None else header for name, header in columns.items()}
+
     @field_validator("decimal", mode="before")
     @classmethod
     def _name_the_mark(cls, mark: object) -> object:

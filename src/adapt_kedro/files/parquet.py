@@ -13,7 +13,7 @@ from adapt_kedro.files.columns import HeaderSearch
 def read_parquet(data: bytes, search: HeaderSearch) -> Cells:
     try:
         return _read(data, search)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{search.source} is a damaged parquet file ({error}). Export it again.") from None
 
 
@@ -26,7 +26,7 @@ def _read(data: bytes, search: HeaderSearch) -> Cells:
     schema = metadata.schema.to_arrow_schema()
     header = search.match(schema.names)
     wanted = {name: schema.names[at] for name, at in search.positions(header).items()}
-    # A text that many rows repeat is stored once, and stays so: the size checked above then holds in memory too.
+    # A text that many rows repeat is stored once. Kept so, it is also checked once.
     texts = [field.name for field in schema if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)]
     file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts)
     table = file.read(list(wanted.values()))

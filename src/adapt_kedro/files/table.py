@@ -1,5 +1,6 @@
 """Reads a file or a DataFrame into typed columns, and notes what is wrong with each row."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -19,6 +20,8 @@ from adapt_kedro.files.numbers import parse_numbers
 from adapt_kedro.files.options import FileOptions
 from adapt_kedro.files.problems import Problems
 from adapt_kedro.files.words import parse_flags, parse_text
+
+logger = logging.getLogger(__name__)
 
 _LARGEST_WHOLE = 2**53
 _ROUNDING_ERROR = 1e-6
@@ -82,7 +85,10 @@ def read_table(
     """
     options = options or FileOptions()
     search = HeaderSearch(str(path), layout, options.columns, frozenset(may_lack))
-    return _understand(read_cells(Path(path).expanduser(), search, options), search, options)
+    table = _understand(read_cells(Path(path).expanduser(), search, options), search, options)
+    if renamed := [f"{header!r} as {name}" for name, header in table.headers.items() if header != name]:
+        logger.info("%s: read %s.", path, ", ".join(renamed))
+    return table
 
 
 def read_frame(frame: pd.DataFrame, layout: Layout, source: str) -> Table:
@@ -117,7 +123,8 @@ def _understand(cells: Cells, search: HeaderSearch, options: FileOptions) -> Tab
         if name in cells.header.vague and not column.required and pd.isna(parsed.values).all():
             continue
         for complaint, where in parsed.unreadable.items():
-            problems.add(where, f"{name} {complaint}", raw)
+            if not column.incidental:
+                problems.add(where, f"{name} {complaint}", raw)
         if not column.may_be_empty:
             problems.add(parsed.empty & aligned, f"{name} is missing")
         # A ragged row's cells are unknown, not empty: no default may stand in for them.

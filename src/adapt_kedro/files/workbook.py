@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,9 @@ def read_workbook(data: bytes, search: HeaderSearch, sheet: str | None) -> Cells
             _check_size(data, search.source)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             rows = _rows_of_the_table(workbook, search, sheet)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError) as error:
         raise InputError(
             f"{search.source} cannot be opened as a workbook ({error}). "
             "Save it again as .xlsx or CSV, with no password; if it is a zip archive, unpack it."
@@ -76,7 +79,7 @@ def _rows_of_the_table(workbook: CalamineWorkbook, search: HeaderSearch, wanted:
             f"{search.source} has no {'visible sheet' if wanted is None else f'sheet {wanted!r}'}. "
             f"Set reading.sheet to one of {', '.join(map(repr, workbook.sheet_names))}."
         )
-    sheets = {name: workbook.get_sheet_by_name(name) for name in names}
+    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     headers = {
         name: search.best(sheet.to_python(skip_empty_area=False, nrows=limits.HEADER_SEARCH_ROWS))[1]
         for name, sheet in sheets.items()
