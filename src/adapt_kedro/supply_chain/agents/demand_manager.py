@@ -24,7 +24,7 @@ RUNGS = np.array([0.02, 0.06, 0.12, 0.2, 0.3, 0.4, 0.5, 0.62, 0.75, 0.88, 0.97])
 EVERY_PRODUCT = np.arange(rules.PRODUCTS)
 TYPICAL_SLACK = int(np.mean(rules.LEAD_DAYS)) - DAYS_TO_DELIVER
 DAILY_HOLDING_COST = 0.001
-# Rivals react to the same news, so bids win less often than the filter says. A correction per product learns by how much.
+# Rivals react to the same news, so bids win less often than the filter says. A correction learns by how much.
 CORRECTION_GAIN, CORRECTION_MEMORY = 0.002, 0.97
 
 

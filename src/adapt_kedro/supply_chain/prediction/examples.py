@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.prediction.features import FEATURES, HORIZON, MarketHistory
-from adapt_kedro.supply_chain.prediction.replay import by_day_and_product, replay
+from adapt_kedro.supply_chain.prediction.replay import by_day_and_product, replay, split_games
 from adapt_kedro.supply_chain.prediction.signals import SIGNALS, Signals
 
 INPUTS = [*FEATURES, *SIGNALS]
@@ -23,3 +24,11 @@ def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
     later = np.vstack([mean_price[HORIZON:], np.full((HORIZON, rules.PRODUCTS), np.nan)])
     table = pd.DataFrame(np.array(inputs)[day, product - 1], columns=INPUTS)
     return table.assign(day=day, product=product, change=(later - mean_price)[day, product - 1])
+
+
+def make_examples(prices: pd.DataFrame, requests: pd.DataFrame, compute: Compute) -> pd.DataFrame:
+    """`game_examples` for every game, after the columns of `prices` that say which game it is."""
+    games = split_games(prices, requests)
+    tables = parallel_map(game_examples, games, compute, "Features")
+    identity = pd.concat([its_prices.filter(["data", "group", "game"]) for its_prices, _ in games], ignore_index=True)
+    return pd.concat([identity, pd.concat(tables, ignore_index=True)], axis=1)

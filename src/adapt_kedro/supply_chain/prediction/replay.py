@@ -9,27 +9,42 @@ from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.prediction.trading_day import TradingDay
 
 
-def by_day_and_product(prices: pd.DataFrame, values: pd.Series, absent: float = np.nan) -> np.ndarray:
-    """`values`, one for each row of `prices`, as a matrix over the whole game."""
-    matrix = np.full((rules.DAYS, rules.PRODUCTS), absent)
+def split_games(prices: pd.DataFrame, requests: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    """The two tables of each game, in the order of `prices`."""
+    rows = requests.groupby("game").indices
+    return [(its_prices, requests.iloc[rows[game]]) for game, its_prices in prices.groupby("game", sort=False)]
+
+
+def by_day_and_product(prices: pd.DataFrame, values: pd.Series) -> np.ndarray:
+    """`values`, one for each row of `prices`, as a matrix over the whole game with NaN where there is no row."""
+    matrix = np.full((rules.DAYS, rules.PRODUCTS), np.nan)
     matrix[prices["day"], prices["product"] - 1] = values
     return matrix
+
+
+def base_prices(prices: pd.DataFrame) -> np.ndarray:
+    """By product: the game's own, or the rules' for a product without a row."""
+    base_price = rules.BASE_PRICE.astype(float)
+    base_price[prices["product"] - 1] = prices["base_price"]
+    return base_price
 
 
 def replay(prices: pd.DataFrame, requests: pd.DataFrame) -> Iterator[TradingDay]:
     """Every day from 0 to the last in `prices`. Reads no label column."""
     low, high = (by_day_and_product(prices, prices[end] / prices["base_price"]) for end in ("low", "high"))
-    count, units = (by_day_and_product(prices, prices[name], absent=0) for name in ("requests", "units_requested"))
-    base_price = rules.BASE_PRICE.astype(float)
-    base_price[prices["product"] - 1] = prices["base_price"]
+    count, units = (by_day_and_product(prices, prices[name]) for name in ("requests", "units_requested"))
+    base_price = base_prices(prices)
 
     requests = requests.sort_values("day", kind="stable")
     product, quantity = requests["product"].to_numpy(np.int64) - 1, requests["quantity"].to_numpy(np.int64)
     reserve, bid = (requests[name].to_numpy(float) / base_price[product] for name in ("reserve_price", "own_bid"))
     won = np.array(requests["own_won"] == 1)
+    lead_days = (requests["due_day"] - requests["day"]).to_numpy(np.int64)
     starts = np.searchsorted(requests["day"], np.arange(rules.DAYS + 1))
     for day in range(prices["day"].max() + 1):
         its = slice(starts[day], starts[day + 1])
-        yield TradingDay(
-            count[day], units[day], low[day], high[day], product[its], quantity[its], reserve[its], bid[its], won[its]
-        )
+        by_request = (column[its] for column in (product, quantity, lead_days, reserve, bid, won))
+        # A product that `prices` leaves out, as a log of sales would, was still asked for.
+        its_count = np.where(np.isnan(count[day]), np.bincount(product[its], None, rules.PRODUCTS), count[day])
+        its_units = np.where(np.isnan(units[day]), np.bincount(product[its], quantity[its], rules.PRODUCTS), units[day])
+        yield TradingDay(its_count, its_units, low[day], high[day], *by_request)

@@ -7,19 +7,30 @@ CPU or the whole market: shortages travel along parts, and demand along segments
 import numpy as np
 
 from adapt_kedro.supply_chain import rules
-from adapt_kedro.supply_chain.prediction.features import SAME_CPU, SAME_SEGMENT, MarketHistory, averaging_matrix
+from adapt_kedro.supply_chain.prediction.features import (
+    SAME_CPU,
+    SAME_SEGMENT,
+    MarketHistory,
+    averaging_matrix,
+    by_product,
+)
+from adapt_kedro.supply_chain.prediction.trading_day import TradingDay
 
-DAILY = ("price", "range", "units", "demand", "sales", "bid_share", "win_share", "own_premium")
+DAILY = ("price", "range", "units", "demand", "sales", "bid_share", "win_share", "own_premium", "rush_bid_share")
 TIME_SCALES = np.array([1, 3, 8, 25])
+# The 3-day mean, and how far each mean lies above the next slower one.
+VIEWS = ("level", "fast", "medium", "slow")
 POOLS = {
     "own": np.eye(rules.PRODUCTS),
     "segment": SAME_SEGMENT,
     "cpu": SAME_CPU,
     "market": averaging_matrix(np.zeros(rules.PRODUCTS)),
 }
+RUSH_DAYS = 5
 SIGNALS = (
-    *(f"{pool}_{signal}_over_{days}" for pool in POOLS for signal in DAILY for days in TIME_SCALES),
-    *("reserve_skew", "own_sales_skew", "cycles", "opening", "early", "late", "closing"),
+    *(f"{pool}_{signal}_{view}" for pool in POOLS for signal in DAILY for view in VIEWS),
+    *("reserve_skew", "own_sales_skew", "above_cheapest", "below_dearest", "price_dispersion", "above_own_lowest"),
+    *("cycles", "opening", "early", "late", "closing"),
 )
 
 
@@ -33,42 +44,51 @@ class Signals:
 
     def advance(self, history: MarketHistory) -> np.ndarray:
         """A row per product and a column per name in SIGNALS."""
-        day, price = history.latest, history.price[history.day]
-
-        def total(values: np.ndarray) -> np.ndarray:
-            return np.bincount(day.product, values, rules.PRODUCTS)
-
-        def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            return total(np.where(weights > 0, values * weights, 0)) / np.maximum(total(weights), 1)
-
-        low, high, midpoint = day.low[day.product], day.high[day.product], price[day.product]
-        has_bid, units_won = day.bid > 0, day.quantity * day.won
-        daily = (
-            price,
-            np.fmax(day.high - day.low, 0),
-            day.units_requested,
-            history.demand[history.day],
-            total(units_won),
-            mean(has_bid, day.quantity),
-            mean(day.won, has_bid),
-            mean(day.bid - midpoint, has_bid),
-        )
-        if day.request_count.any():
+        if history.latest.request_count.any():
             self._trading_days += 1
             # A plain mean until a time scale has that many days behind it.
             rate = 1 / np.minimum(TIME_SCALES, self._trading_days)
-            self._smoothed += rate * (np.column_stack(daily)[:, :, None] - self._smoothed)
+            self._smoothed += rate * (_daily_signals(history)[:, :, None] - self._smoothed)
+        views = np.dstack([self._smoothed[:, :, 1], -np.diff(self._smoothed)]).reshape(rules.PRODUCTS, -1)
 
-        # The label starts from the mean price, which these two place within the reported range.
-        reserve_skew = mean(np.minimum(day.reserve, high) - midpoint, day.quantity * (day.reserve >= low))
-        own_sales_skew = total(np.where(day.won, day.quantity * (day.bid - midpoint), 0)) / np.maximum(
-            total(day.quantity * (day.reserve >= low)), 1
+        price, days_left = history.price[history.day], rules.LAST_DAY - history.day
+        others = (
+            *_skews(history.latest, price),
+            *(price - price.min(), price.max() - price, price.std()),
+            price - history.recent(history.price, rules.DAYS).min(axis=0),
+            rules.CYCLES,
+            *np.exp(-np.array([history.day / 8, history.day / 30, days_left / 30, days_left / 8])),
         )
-        days_left = rules.LAST_DAY - history.day
-        phases = np.exp(-np.array([history.day / 8, history.day / 30, days_left / 30, days_left / 8]))
-        smoothed = self._smoothed.reshape(rules.PRODUCTS, -1)
-        columns = [
-            *(pool @ smoothed for pool in POOLS.values()),
-            *(reserve_skew, own_sales_skew, rules.CYCLES, np.tile(phases, (rules.PRODUCTS, 1))),
-        ]
-        return np.column_stack(columns).astype(np.float32)
+        return np.hstack([*(pool @ views for pool in POOLS.values()), by_product(others)], dtype=np.float32)
+
+
+def _daily_signals(history: MarketHistory) -> np.ndarray:
+    day, price = history.latest, history.price[history.day]
+    has_bid = day.bid > 0
+    columns = (
+        price,
+        np.fmax(day.high - day.low, 0),
+        day.units_requested,
+        history.demand[history.day],
+        np.bincount(day.product, day.quantity * day.won, rules.PRODUCTS),
+        _mean(day, has_bid, day.quantity),
+        _mean(day, day.won, has_bid),
+        _mean(day, day.bid - price[day.product], has_bid),
+        _mean(day, has_bid, day.lead_days <= RUSH_DAYS),
+    )
+    return by_product(columns)
+
+
+def _skews(day: TradingDay, price: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The label starts from the mean price; the reserves and its own sales place that within the reported range."""
+    midpoint, could_sell = price[day.product], day.quantity * (day.reserve >= day.low[day.product])
+    return (
+        _mean(day, np.minimum(day.reserve, day.high[day.product]) - midpoint, could_sell),
+        _mean(day, np.where(day.won, day.bid - midpoint, 0), could_sell),
+    )
+
+
+def _mean(day: TradingDay, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """By product, the weighted mean of values by request; 0 where nothing has weight."""
+    totals = np.bincount(day.product, np.where(weights > 0, values * weights, 0), rules.PRODUCTS)
+    return totals / np.maximum(np.bincount(day.product, weights, rules.PRODUCTS), 1)

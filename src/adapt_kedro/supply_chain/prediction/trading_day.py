@@ -20,6 +20,7 @@ class TradingDay:
     # By request.
     product: np.ndarray
     quantity: np.ndarray
+    lead_days: np.ndarray
     reserve: np.ndarray
     bid: np.ndarray
     won: np.ndarray
@@ -35,6 +36,7 @@ class TradingDay:
             high=next_morning.high / rules.BASE_PRICE,
             product=product,
             quantity=quantity,
+            lead_days=requests["due"] - (next_morning.day - 1),
             reserve=requests["reserve"] / base,
             bid=np.where(bids > 0, bids / base, np.nan),
             won=next_morning.won,

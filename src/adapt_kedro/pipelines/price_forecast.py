@@ -1,0 +1,41 @@
+"""The price and offer-acceptance predictors on a user's games."""
+
+import pandas as pd
+from kedro.pipeline import Node, Pipeline
+
+from adapt_kedro.supply_chain.experiments import user_games
+from adapt_kedro.supply_chain.prediction.examples import make_examples
+from adapt_kedro.supply_chain.reader import read_games
+from adapt_kedro.supply_chain.reports.forecasts import forecast_report
+
+SETTINGS, COMPUTE = "params:price_forecast", "params:compute"
+SOURCE = ["params:games_dir", "params:reading"]
+
+
+def create_pipeline() -> Pipeline:
+    nodes = [
+        Node(read_games, SOURCE, ["prices", "requests"], name="read_games"),
+        Node(make_examples, ["prices", "requests", COMPUTE], "examples", name="make_examples"),
+        Node(user_games.predict_held_out, ["examples", SETTINGS, COMPUTE], "predictions", name="leave_games_out"),
+        Node(user_games.score, "predictions", ["errors", "scores"], name="score"),
+        Node(user_games.forecast, ["prices", "examples", "predictions"], "forecasts", name="forecast"),
+        Node(
+            user_games.predict_acceptance,
+            ["prices", "requests", "predictions", SETTINGS, COMPUTE],
+            ["bids", "acceptance_curves"],
+            name="predict_acceptance",
+        ),
+        Node(user_games.score_acceptance, "bids", "acceptance_scores", name="score_acceptance"),
+        Node(_for_spreadsheets, ["forecasts", "acceptance_curves"], ["forecasts_csv", "curves_csv"], name="export"),
+        Node(
+            forecast_report,
+            ["scores", "errors", "forecasts", "bids", "acceptance_scores", "acceptance_curves"],
+            ["report", "figure_forecast", "figure_acceptance"],
+            name="report",
+        ),
+    ]
+    return Pipeline(nodes, namespace="price_forecast", parameters={*SOURCE, SETTINGS, COMPUTE})
+
+
+def _for_spreadsheets(forecasts: pd.DataFrame, curves: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return forecasts, curves.round(4)

@@ -1,0 +1,54 @@
+"""The TacTex-06 experiments on simulated games."""
+
+from kedro.pipeline import Node, Pipeline
+
+from adapt_kedro.supply_chain.experiments import final_round, groups, summary, tournaments
+from adapt_kedro.supply_chain.prediction.examples import make_examples
+from adapt_kedro.supply_chain.reports.experiments import experiments_report
+
+SETTINGS, COMPUTE = "params:supply_chain", "params:compute"
+ERRORS = ["curve_errors", "transfer_errors", "adaptation_errors"]
+
+
+def create_pipeline() -> Pipeline:
+    nodes = [
+        Node(
+            tournaments.play_warm_up,
+            [SETTINGS, COMPUTE],
+            ["warm_up_prices", "warm_up_requests", "warm_up_accounts"],
+            name="play_warm_up",
+        ),
+        Node(
+            tournaments.train_agent,
+            ["warm_up_prices", "warm_up_requests", COMPUTE],
+            "agent_predictor",
+            name="train_agent",
+        ),
+        Node(
+            tournaments.play_groups,
+            ["agent_predictor", SETTINGS, COMPUTE],
+            ["prices", "requests", "accounts"],
+            name="play_groups",
+        ),
+        Node(tournaments.play_altered, ["agent_predictor", SETTINGS, COMPUTE], "altered_accounts", name="play_altered"),
+        Node(make_examples, ["prices", "requests", COMPUTE], "examples", name="make_examples"),
+        Node(groups.learning_curves, ["examples", SETTINGS, COMPUTE], "curve_errors", name="learning_curves"),
+        Node(groups.transfer, ["examples", SETTINGS, COMPUTE], "transfer_errors", name="transfer"),
+        Node(final_round.train_old_predictors, ["examples", COMPUTE], "old_predictors", name="train_old_predictors"),
+        Node(
+            final_round.adapt,
+            ["examples", "old_predictors", SETTINGS, COMPUTE],
+            ["adaptation_errors", "adaptation_choices"],
+            name="adapt",
+        ),
+        Node(summary.score, ERRORS, "scores", name="score"),
+        Node(summary.paired_tests, ERRORS, "paired_tests", name="paired_tests"),
+        Node(summary.worth_of_prediction, "altered_accounts", "profit_lost", name="profit_lost"),
+        Node(
+            experiments_report,
+            ["prices", "accounts", "scores", "paired_tests", "adaptation_choices", "profit_lost"],
+            ["report", "figure_prices", "figure_learning_curves", "figure_adaptation"],
+            name="report",
+        ),
+    ]
+    return Pipeline(nodes, namespace="supply_chain", parameters={SETTINGS, COMPUTE})

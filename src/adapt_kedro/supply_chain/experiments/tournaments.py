@@ -1,0 +1,98 @@
+"""The simulated games behind every experiment."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from adapt_kedro.parallel import Compute, parallel_map
+from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.agents.demand_manager import PriceChange
+from adapt_kedro.supply_chain.agents.roster import GROUPS, LINEUPS, no_change, rival, tactex
+from adapt_kedro.supply_chain.experiments.settings import Experiments
+from adapt_kedro.supply_chain.market.game import Game
+from adapt_kedro.supply_chain.market.logs import account_table, price_table, request_table
+from adapt_kedro.supply_chain.prediction.examples import make_examples
+from adapt_kedro.supply_chain.prediction.features import MarketHistory
+from adapt_kedro.supply_chain.prediction.predictors import HEURISTIC, NO_CHANGE, Rows
+from adapt_kedro.supply_chain.prediction.stumps import Stumps, fit_stumps
+
+DATA = "simulated games"
+TACTEX = "TacTex"
+ALTERATIONS: dict[str, PriceChange] = {NO_CHANGE: no_change, HEURISTIC: MarketHistory.price_trend}
+
+
+class Fixture(NamedTuple):
+    """One game to play. `altered` gives the second seat to a TacTex with that predictor."""
+
+    name: str
+    group: str
+    seed: int
+    altered: str | None = None
+
+
+def play(fixture: Fixture, predictor: Stumps | None) -> Game:
+    """The name is part of the seed, so no two games of a run share their customers."""
+    market, *seats = np.random.SeedSequence([fixture.seed, *fixture.name.encode()]).spawn(1 + rules.MAKERS)
+    own, *others = map(np.random.default_rng, seats)
+    agents = [tactex(no_change if predictor is None else lambda history: predictor.predict(history.features()), own)]
+    agents += [rival(name, rng) for name, rng in zip(LINEUPS[fixture.group], others, strict=True)]
+    if fixture.altered:
+        agents[1] = tactex(ALTERATIONS[fixture.altered], others[0])
+    return Game(agents, market).play()
+
+
+def play_warm_up(settings: Experiments, compute: Compute) -> tuple[pd.DataFrame, ...]:
+    """Games against every group in which TacTex predicts no change: its first training data."""
+    count = settings.chosen.warm_up_games
+    fixtures = [Fixture(f"warm-up-{each + 1}", GROUPS[each % len(GROUPS)], settings.seed) for each in range(count)]
+    return _play_all(fixtures, None, compute)
+
+
+def train_agent(prices: pd.DataFrame, requests: pd.DataFrame, compute: Compute) -> pd.DataFrame:
+    """The additive regression that TacTex uses in every later game, as in the paper."""
+    rows = Rows.of(make_examples(prices, requests, compute), with_signals=False).labelled()
+    return fit_stumps(rows.x, rows.y).to_table().assign(data=DATA)
+
+
+def play_groups(predictor: pd.DataFrame, settings: Experiments, compute: Compute) -> tuple[pd.DataFrame, ...]:
+    """The prices, requests and accounts of the four groups' games and the final round."""
+    counts = dict.fromkeys(GROUPS, settings.chosen.group_games) | {"final": settings.chosen.final_games}
+    fixtures = [
+        Fixture(f"{group}-{each + 1}", group, settings.seed) for group, count in counts.items() for each in range(count)
+    ]
+    return _play_all(fixtures, Stumps.from_table(predictor), compute)
+
+
+def play_altered(predictor: pd.DataFrame, settings: Experiments, compute: Compute) -> pd.DataFrame:
+    """The accounts of group 4's games with a weakened TacTex in place of the planner (Table 6)."""
+    fixtures = [
+        Fixture(f"{altered}-{each + 1}", "4", settings.seed, altered)
+        for altered in ALTERATIONS
+        for each in range(settings.chosen.profit_games)
+    ]
+    return _play_all(fixtures, Stumps.from_table(predictor), compute)[-1]
+
+
+def _play_all(fixtures: Sequence[Fixture], predictor: Stumps | None, compute: Compute) -> tuple[pd.DataFrame, ...]:
+    logs = parallel_map(_log, [(fixture, predictor) for fixture in fixtures], compute, "Games")
+    return tuple(_join(tables, fixtures) for tables in zip(*logs, strict=True))
+
+
+def _log(fixture: Fixture, predictor: Stumps | None) -> tuple[pd.DataFrame, ...]:
+    game, agents = play(fixture, predictor), [TACTEX, *LINEUPS[fixture.group]]
+    if fixture.altered:
+        agents[1] = altered_name(fixture.altered)
+    return price_table(game), request_table(game, seat=0), account_table(game, agents)
+
+
+def altered_name(alteration: str) -> str:
+    return f"{TACTEX} with {alteration}"
+
+
+def _join(tables: Sequence[pd.DataFrame], fixtures: Sequence[Fixture]) -> pd.DataFrame:
+    # Categories, because text on each of ten million requests would outweigh the numbers.
+    labels = pd.DataFrame([(DATA, each.group, each.name) for each in fixtures], columns=["data", "group", "game"])
+    by_row = labels.astype("category").take(np.repeat(np.arange(len(tables)), [len(table) for table in tables]))
+    return pd.concat([by_row.reset_index(drop=True), pd.concat(tables, ignore_index=True)], axis=1)

@@ -1,0 +1,136 @@
+"""A user's games: a folder with a table of prices and a table of requests."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from adapt_kedro.errors import InputError
+from adapt_kedro.files import Column, FileOptions, Layout, Table, read_table
+from adapt_kedro.supply_chain import rules
+
+MOST_GAMES = 250
+# No customer pays over 1.25 times the base price, so a price beyond this is in other units.
+HIGHEST_PRICE = 1.5
+DOLLARS = ("usd", "dollars")
+ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
+
+_KEYS = (
+    Column("game", "text", ("game_id",)),
+    Column("day", "whole"),
+    Column("product", "whole", ("product_id", "computer_type")),
+)
+PRICES = Layout(
+    (
+        *_KEYS,
+        Column("base_price", "number", units=DOLLARS),
+        Column("requests", "whole", ("rfqs",)),
+        Column("units_requested", "whole"),
+        Column("low", "number", ("low_price", "lowest_price"), may_be_empty=True, units=DOLLARS),
+        Column("high", "number", ("high_price", "highest_price"), may_be_empty=True, units=DOLLARS),
+        Column("mean_price", "number", ("average_price",), may_be_empty=True, units=DOLLARS),
+    )
+)
+REQUESTS = Layout(
+    (
+        *_KEYS,
+        Column("quantity", "whole"),
+        Column("due_day", "whole", ("due", "due_date")),
+        Column("reserve_price", "number", ("reserve",), units=DOLLARS),
+        Column("own_bid", "number", ("bid",), required=False, may_be_empty=True, units=DOLLARS),
+        Column("own_won", "flag", ("won",), required=False, may_be_empty=True),
+    )
+)
+
+
+def read_games(games_dir: str | None, options: FileOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The two tables, checked, each with a `data` column that names the folder."""
+    if games_dir is None:
+        raise InputError(
+            "Say where the games are: --params games_dir=FOLDER, a folder with prices.csv and requests.csv."
+        )
+    folder = Path(str(games_dir)).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"games_dir {folder} is not a folder. Give the folder that holds prices.csv and requests.csv.")
+    price_path, request_path = _find(folder, "prices"), _find(folder, "requests")
+    # One mapping of headers serves both files.
+    shared = [column.name for column in _KEYS]
+    price_table = read_table(price_path, PRICES, options, shared)
+    prices = _checked_prices(price_table)
+    requests = _checked_requests(read_table(request_path, REQUESTS, options, shared), prices)
+
+    price_table.problems.add(
+        ~prices["game"].isin(requests["game"]).to_numpy(), f"game has no row in {request_path.name}", prices["game"]
+    )
+    price_table.checked()
+    data = f"the games in {folder}"
+    return prices.assign(data=data), requests.assign(data=pd.Categorical([data]).repeat(len(requests)))
+
+
+def _find(folder: Path, name: str) -> Path:
+    wanted = {name + ending + packed for ending in ENDINGS for packed in ("", ".gz")}
+    found = sorted(path for path in folder.iterdir() if path.name.lower() in wanted)
+    if not found:
+        raise InputError(f"{folder} has no table of {name}. Add {name}.csv (or .csv.gz, .tsv, .xlsx, .parquet).")
+    if len(found) > 1:
+        raise InputError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one table of {name}.")
+    return found[0]
+
+
+def _check_keys(table: Table) -> None:
+    if not len(table):
+        raise InputError(f"{table.source} has a header but no rows.")
+    for name, least, most in (("day", 0, rules.LAST_DAY), ("product", 1, rules.PRODUCTS)):
+        values = table[name]
+        table.problems.add((values < least) | (values > most), f"{name} is not from {least} to {most}", values)
+
+
+def _checked_prices(table: Table) -> pd.DataFrame:
+    _check_keys(table)
+    keys = pd.DataFrame({column.name: table[column.name] for column in _KEYS})
+    if (games := keys["game"].nunique()) > MOST_GAMES:
+        raise InputError(f"{table.source} has {games:,} games, and the limit is {MOST_GAMES}. Use a part of it.")
+    add, base, low, high, mean = table.problems.add, *(table[n] for n in ("base_price", "low", "high", "mean_price"))
+    add((keys.duplicated() & keys.notna().all(axis=1)).to_numpy(), "repeats an earlier row's game, day and product")
+    add(base <= 0, "base_price is not positive", base)
+    usual = keys.assign(base=base).groupby(["game", "product"])["base"].transform("median").to_numpy()
+    add(np.abs(base - usual) > 0, "base_price differs from this product's in the rest of the game", base)
+    for name in ("requests", "units_requested"):
+        add(table[name] < 0, f"{name} is negative", table[name])
+    for name in ("low", "high", "mean_price"):
+        add(table[name] <= 0, f"{name} is not positive (leave it empty on a day without a sale)", table[name])
+        add(
+            (table[name] > HIGHEST_PRICE * base) & (base > 0),
+            f"{name} is over {HIGHEST_PRICE} times base_price",
+            table[name],
+        )
+    add(table.parsed["low"].empty != table.parsed["high"].empty, "has only one of low and high")
+    add(low > high, "low is above high", low)
+    # A dollar of slack allows for rounding.
+    add((low <= high) & ((mean < low - 1) | (mean > high + 1)), "mean_price is not between low and high", mean)
+    return table.checked()
+
+
+def _checked_requests(table: Table, prices: pd.DataFrame) -> pd.DataFrame:
+    _check_keys(table)
+    add, game = table.problems.add, pd.Series(table["game"])
+    last_day = game.map(prices.groupby("game")["day"].max()).to_numpy(float)
+    add(np.isnan(last_day) & game.notna().to_numpy(), "game is not in the table of prices", game)
+    add(table["due_day"] <= table["day"], "due_day is not after day", table["due_day"])
+    add(table["quantity"] <= 0, "quantity is not positive", table["quantity"])
+
+    bid, won = table.filled("own_bid", np.nan), table.filled("own_won", np.nan)
+    by_product = prices.groupby(["game", "product"])["base_price"].first()
+    base = by_product.reindex(pd.MultiIndex.from_arrays([game, table["product"]])).to_numpy()
+    for name, values in (("reserve_price", table["reserve_price"]), ("own_bid", bid)):
+        add(values <= 0, f"{name} is not positive", values)
+    add(
+        table["reserve_price"] > HIGHEST_PRICE * base,
+        f"reserve_price is over {HIGHEST_PRICE} times base_price",
+        table["reserve_price"],
+    )
+    add((won == 1) & (table.filled("own_bid", 0) == 0), "own_won is true, but there is no own_bid")
+    add((won == 1) & (bid > table["reserve_price"]), "own_won is true, but own_bid is above reserve_price", bid)
+    # The result of a bid on a day that the prices do not reach yet is rightly unknown.
+    add((bid > 0) & (table.filled("own_won", -1) == -1) & (table["day"] <= last_day), "has an own_bid but no own_won")
+    return table.checked().assign(own_bid=bid, own_won=np.where(bid > 0, won, np.nan))
