@@ -1,5 +1,6 @@
 """The configuration's location, and the catalog as a notebook sees it."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,9 @@ from kedro.io import DataCatalog
 
 from adapt_kedro.datasets import PathDataset
 from adapt_kedro.errors import InputError
+
+# Kedro's own call, which a user can do nothing about.
+warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
 
 CONFIG_LOADER_ARGS: dict[str, Any] = {
     "base_env": "base",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import shutil
 from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from kedro.io import AbstractDataset
+from kedro.io import AbstractDataset, DatasetError
 from kedro_datasets._typing import ImagePreview, TablePreview
 
 from adapt_kedro.errors import InputError
@@ -42,6 +43,7 @@ class StagedFile(PathDataset):
 
     # A digest of the parameters and inputs behind this file; set only while a run lasts.
     lineage: str | None = None
+    advice = "Run the whole pipeline that makes it."
 
     @abstractmethod
     def _read(self, path: Path) -> Any: ...
@@ -57,7 +59,7 @@ class StagedFile(PathDataset):
         if self.lineage and self._pending.exists():
             return self._read(self._pending)
         if not self.path.exists():
-            raise InputError(f"{self.path} does not exist yet. Run the whole pipeline that makes it.")
+            raise InputError(f"{self.path} does not exist yet. {self.advice}")
         return self._read(self.path)
 
     def save(self, data: Any) -> None:
@@ -70,8 +72,11 @@ class StagedFile(PathDataset):
         """Put the pending file in place, and say whether there was one."""
         if not self._pending.exists():
             return False
-        self._pending.replace(self.path)
+        self._replace()
         return True
+
+    def _replace(self) -> None:
+        self._pending.replace(self.path)
 
     def discard(self) -> None:
         self._pending.unlink(missing_ok=True)
@@ -141,13 +146,33 @@ class FigureDataset(StagedFile):
         return ImagePreview(base64.b64encode(self.load()).decode())
 
 
-class ForecasterDataset(PathDataset):
-    """A saved Forecaster, whose own `save` replaces the earlier model in one step."""
+class ForecasterDataset(StagedFile):
+    """A saved Forecaster's folder."""
 
-    def load(self) -> Forecaster:
+    advice = "There is no trained model: run --pipelines=train first, with the same --env and data_dir."
+
+    def _write(self, data: Forecaster, path: Path) -> None:
+        data.save(path)
+
+    def _read(self, path: Path) -> Forecaster:
         from adapt_kedro.forecasting.forecaster import Forecaster
 
-        return Forecaster.load(self.path)
+        return Forecaster.load(path)
 
-    def save(self, data: Forecaster) -> None:
-        data.save(self.path)
+    def _replace(self) -> None:
+        # A folder cannot be renamed over another, whereas saving switches models in one step.
+        self._read(self._pending).save(self.path)
+        self.discard()
+
+    def discard(self) -> None:
+        shutil.rmtree(self._pending, ignore_errors=True)
+
+
+class LocationDataset(PathDataset):
+    """A path, for a node that decides whether to read it."""
+
+    def load(self) -> Path:
+        return self.path
+
+    def save(self, data: Path) -> None:
+        raise DatasetError(f"{self.path} is only read.")

@@ -17,7 +17,7 @@ from kedro.io import DataCatalog
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from adapt_kedro.datasets import FigureDataset, StagedFile, TableDataset
+from adapt_kedro.datasets import CsvDataset, PageDataset, StagedFile
 from adapt_kedro.errors import InputError
 from adapt_kedro.lineage import lineages
 
@@ -81,7 +81,7 @@ class AllOrNothing:
         for folder in sorted({file.path.parent for file in saved}):
             print(f"Results are in {_shown(folder)}")
         for file in saved:
-            if not isinstance(file, TableDataset | FigureDataset):
+            if isinstance(file, CsvDataset | PageDataset):
                 print(f"  Open {_shown(file.path)}")
 
     @hook_impl

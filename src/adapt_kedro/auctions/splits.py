@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.records import History
+from adapt_kedro.errors import InputError
 
 ROLES = ("training", "validation", "test")
+# The paper's own protocols keep the mislabelled Swoopo rows, so that their scores can be compared with its.
+PUBLISHED = ("random", "increment_shift", "fee_shift")
 PRODUCT_FOLDS = 5
 # A history with more distinct fees or increments holds out neighbouring values together.
 MOST_RULE_FOLDS = 8
@@ -23,6 +26,7 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Split:
+    data: str
     protocol: str
     seed: int
     training: History
@@ -30,6 +34,11 @@ class Split:
     test: History
     # Training and validation together, for a model that does its own validating.
     known: History
+
+    def label(self, table: pd.DataFrame, method: str) -> pd.DataFrame:
+        """`table` behind the columns that say whose results it holds."""
+        labels = {"data": self.data, "protocol": self.protocol, "seed": self.seed, "method": method}
+        return table.assign(**labels)[[*labels, *table.columns]]
 
     @property
     def configurations(self) -> pd.DataFrame:
@@ -44,12 +53,19 @@ def assign_roles(
     tables, skipped = [], []
     for protocol in protocols:
         try:
-            tables.append(pd.concat(PROTOCOLS[protocol](configurations, auctions, seeds)).assign(protocol=protocol))
+            usable = configurations if protocol in PUBLISHED else configurations[~configurations["mislabelled"]]
+            tables.append(pd.concat(PROTOCOLS[protocol](usable, auctions, seeds)).assign(protocol=protocol))
         except Unsupported as reason:
             skipped.append((protocol, str(reason)))
-    columns = ["protocol", "seed", "configuration", "role", "cutoff"]
-    roles = pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
-    return roles, pd.DataFrame(skipped, columns=["protocol", "reason"], dtype=str)
+    if not tables:
+        reasons = "".join(f"\n  {protocol}: {reason}" for protocol, reason in skipped)
+        raise InputError(
+            f"The data support none of this pipeline's protocols.{reasons}\nThe train pipeline takes any history."
+        )
+    data = configurations["data"].iloc[0]
+    roles = pd.concat(tables, ignore_index=True).assign(data=data)
+    reasons_table = pd.DataFrame([(data, *row) for row in skipped], columns=["data", "protocol", "reason"], dtype=str)
+    return roles[["data", "protocol", "seed", "configuration", "role", "cutoff"]], reasons_table
 
 
 def build_splits(roles: pd.DataFrame, configurations: pd.DataFrame, auctions: pd.DataFrame) -> list[Split]:
@@ -65,7 +81,7 @@ def build_splits(roles: pd.DataFrame, configurations: pd.DataFrame, auctions: pd
             return history.take(history.configurations.index.get_indexer(numbers))
 
         parts = part(past, "training"), part(past, "validation"), part(future, "test"), part(past, *ROLES[:2])
-        splits.append(Split(str(protocol), int(seed), *parts))
+        splits.append(Split(rows["data"].iloc[0], str(protocol), int(seed), *parts))
     return splits
 
 

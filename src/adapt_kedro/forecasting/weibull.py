@@ -39,8 +39,12 @@ class WeibullMixture(NamedTuple):
         return cls(*(torch.tensor(column).contiguous() for column in columns))
 
     def to_table(self, configurations: pd.Index) -> pd.DataFrame:
-        index = pd.MultiIndex.from_product([configurations, range(len(self.shape))], names=["configuration", "component"])
-        return pd.DataFrame({name: value.T.flatten().numpy() for name, value in self._asdict().items()}, index).reset_index()
+        index = pd.MultiIndex.from_product(
+            [configurations, range(len(self.shape))], names=["configuration", "component"]
+        )
+        return pd.DataFrame(
+            {name: value.T.flatten().numpy() for name, value in self._asdict().items()}, index
+        ).reset_index()
 
     def take(self, *index: Any) -> Self:
         return type(self)(*(value[:, *index] for value in self))
@@ -56,10 +60,15 @@ class WeibullMixture(NamedTuple):
         """log H_j(x), held below overflow, where the survival has long been 0."""
         return (self.shape * (log_x - self.log_scale)).clamp(max=700 if self.shape.dtype == torch.float64 else 30)
 
+    def log_tail(self, log_x: Tensor) -> Tensor:
+        """The log of the continuous mixture's mass beyond x."""
+        return (self.log_weight - self.log_hazard(log_x).exp()).logsumexp(0).clamp(max=0)
+
     def log_survival(self, n: Tensor) -> Tensor:
         """log P(N > n), for whole n."""
-        log_tail = (self.log_weight - self.log_hazard((n.clamp(min=0) + 0.5).log()).exp()).logsumexp(0)
-        return torch.where(n < 1, 0.0, log_tail.clamp(max=0))
+        if bool((n < 1).all()):
+            return torch.zeros_like(self.shape[0] + n)
+        return torch.where(n < 1, 0.0, self.log_tail((n.clamp(min=0) + 0.5).log()))
 
     def log_probability(self, n: Tensor, finished: Tensor | None = None) -> Tensor:
         """log P(N = n) for whole n ≥ 1, or log P(N ≥ n) where not `finished`."""

@@ -1,0 +1,85 @@
+"""The network that turns a belief about a listing's mean duration into a whole distribution.
+
+It gives a Weibull mixture relative to the mean, and one component for auctions that end in their first few rounds
+whatever the mean. Doubt about the mean is then integrated out: each component is repeated at Gauss-Hermite nodes.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from adapt_kedro.forecasting.kernels import Traits
+from adapt_kedro.forecasting.process import Belief
+from adapt_kedro.forecasting.support import Placement
+from adapt_kedro.forecasting.weibull import WeibullMixture
+
+WIDTH = 48
+# Untrained logits, log shapes and log scales, which make a nearly exponential duration, as GT1's is.
+# The first column is the early component, whose scale is in rounds; the others' are relative to the mean.
+START = ((-3.5, -1.0, 0.0, 0.0), (0.5, 0.1, 0.2, 0.35), (1.2, -1.5, -0.1, 0.45))
+NODES = 5
+# The share of the doubt that widens each component instead of spreading the nodes, so that no gaps open between them.
+SMOOTHING = 0.3
+GUMBEL_VARIANCE = np.pi**2 / 6
+
+
+class Inputs(NamedTuple):
+    features: Tensor
+    log_mean: Tensor
+    variance: Tensor
+    extrapolation_variance: Tensor
+
+    @classmethod
+    def of(cls, traits: Traits, placement: Placement, belief: Belief, dtype: torch.dtype) -> Self:
+        # Fixed scales, not fitted ones, so that an update can widen the ranges without moving what was learned.
+        rounds = placement.nearest.log_theory + belief.mean
+        features = [
+            traits.log_price / 1.2,
+            traits.log_pace + 2,
+            traits.no_increment,
+            (rounds - 5) / 1.5,
+            belief.mean * 1.5,
+        ]
+        columns = np.column_stack(features), placement.log_theory + belief.mean, belief.variance, placement.variance
+        return cls(*(torch.tensor(column, dtype=dtype) for column in columns))
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(*(column[rows] for column in self))
+
+
+class ShapeNetwork(nn.Module):
+    start: Tensor
+    nodes: Tensor
+    log_node_weights: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        nodes, weights = np.polynomial.hermite_e.hermegauss(NODES)
+        for name, value in {
+            "start": START,
+            "nodes": nodes,
+            "log_node_weights": np.log(weights / weights.sum()),
+        }.items():
+            self.register_buffer(name, torch.tensor(value, dtype=torch.float32))
+        output = nn.Linear(WIDTH, self.start.numel() + 1)
+        nn.init.zeros_(output.weight)
+        nn.init.zeros_(output.bias)
+        self.layers = nn.Sequential(nn.Linear(5, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU(), output)
+
+    def forward(self, inputs: Inputs) -> tuple[WeibullMixture, Tensor]:
+        """The mixture, and each row's squared departure from the untrained network."""
+        departure = self.layers(inputs.features).T
+        logits, log_shape, log_scale = departure[:-1].unflatten(0, self.start.shape) + self.start[..., None]
+        log_weight, shape = logits.log_softmax(0), log_shape.clamp(-1.5, 2.5).exp()
+        variance = inputs.variance * departure[-1].clamp(-3, 3).exp() + inputs.extrapolation_variance
+
+        # The log of a Weibull has variance π²/(6k²) and mean log β − γ/k.
+        widened = (shape[1:] ** -2 + SMOOTHING * variance / GUMBEL_VARIANCE).rsqrt()
+        centred = log_scale[1:] + inputs.log_mean + np.euler_gamma * (1 / widened - 1 / shape[1:])
+        spread = centred + self.nodes[:, None, None] * ((1 - SMOOTHING) * variance).sqrt()
+        early = log_weight[:1], shape[:1], log_scale[:1]
+        main = log_weight[1:] + self.log_node_weights[:, None, None], widened.expand_as(spread), spread
+        fields = (torch.cat([first, rest.flatten(0, 1)]) for first, rest in zip(early, main, strict=True))
+        return WeibullMixture(*fields), departure.square().sum(0)

@@ -1,0 +1,33 @@
+"""Duration, final price, revenue and risk for each listing."""
+
+import pandas as pd
+from kedro.pipeline import Node, Pipeline
+
+from adapt_kedro.auctions.revenue import outlook
+from adapt_kedro.auctions.sources import from_data
+from adapt_kedro.forecasting.forecaster import Forecaster
+from adapt_kedro.pipelines.console import announce
+from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
+from adapt_kedro.pipelines.stages import namespaced
+from adapt_kedro.reports.listings import forecast_report, forecast_table
+
+PRINTED = ["product", "median bids", "mean revenue", "revenue range", "shortfall", "note"]
+
+
+def create_pipeline() -> Pipeline:
+    nodes = [
+        listings_node(),
+        Node(forecast, MODEL_INPUTS, ["forecasts", "spreadsheet"], name="forecast"),
+        Node(forecast_report, "forecasts", ["report", "figure_revenue"], name="report"),
+    ]
+    return namespaced("forecast", nodes, shared=("model", "forecasts"))
+
+
+def forecast(
+    model: Forecaster, listings: pd.DataFrame, auctions_file: str | None, encoder: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    model, data = prepare(model, listings, auctions_file, encoder)
+    table = from_data(outlook(listings, model.predict(listings)), data)
+    table.insert(1, "listing", table.index + 1)
+    announce("Forecasts", data, forecast_table(table)[PRINTED])
+    return table, table

@@ -1,0 +1,37 @@
+"""What `forecast` and `recommend` share: reading the listings, and naming the data behind the results."""
+
+from importlib.resources import as_file, files
+
+import pandas as pd
+from kedro.pipeline import Node
+
+from adapt_kedro.auctions.reader import Reading, read_listings
+from adapt_kedro.auctions.sources import describe_file, from_data
+from adapt_kedro.errors import InputError
+from adapt_kedro.forecasting.forecaster import Forecaster
+from adapt_kedro.pipelines.train import has_seen, with_encoder
+
+MODEL_INPUTS = ["model", "listings", "params:auctions", "params:encoder"]
+
+
+def listings_node() -> Node:
+    return Node(load_listings, ["params:listings", "params:reading"], "listings", name="read_listings")
+
+
+def load_listings(file: str | None, reading: Reading) -> pd.DataFrame:
+    if file is not None:
+        return from_data(read_listings(str(file), reading), describe_file(str(file)))
+    with as_file(files("adapt_kedro.auctions") / "example_listings.csv") as example:
+        return from_data(read_listings(example), "the built-in example")
+
+
+def prepare(
+    model: Forecaster, listings: pd.DataFrame, auctions_file: str | None, encoder: str
+) -> tuple[Forecaster, str]:
+    """The model to ask, and the description of the data behind its answers."""
+    if auctions_file is not None and not has_seen(model, describe_file(str(auctions_file))):
+        raise InputError(
+            f"The saved model was trained on {model.data}, not on {auctions_file}. "
+            "To train on that first, put train in front: --pipelines=train,forecast,recommend."
+        )
+    return with_encoder(model, encoder), f"listings from {listings['data'].iloc[0]}; model of {model.data}"

@@ -1,0 +1,34 @@
+"""Each listing's fees and increments, compared."""
+
+import pandas as pd
+from kedro.pipeline import Node, Pipeline
+
+from adapt_kedro.auctions.sources import from_data
+from adapt_kedro.forecasting.advice import Advice, recommend
+from adapt_kedro.forecasting.forecaster import Forecaster
+from adapt_kedro.pipelines.console import announce
+from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
+from adapt_kedro.pipelines.stages import namespaced
+from adapt_kedro.reports.listings import recommend_report, verdicts
+
+PRINTED = ["product", "fee", "increment", "mean profit", "shortfall", "verdict"]
+
+
+def create_pipeline() -> Pipeline:
+    nodes = [
+        listings_node(),
+        Node(
+            compare_rules, [*MODEL_INPUTS, "params:recommend"], ["recommendations", "spreadsheet"], name="compare_rules"
+        ),
+        Node(recommend_report, "recommendations", ["report", "figure_rules"], name="report"),
+    ]
+    return namespaced("recommend", nodes, shared=("model", "recommendations"))
+
+
+def compare_rules(
+    model: Forecaster, listings: pd.DataFrame, auctions_file: str | None, encoder: str, advice: Advice
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    model, data = prepare(model, listings, auctions_file, encoder)
+    table = from_data(recommend(model, listings, advice), data)
+    announce("Recommendations", data, verdicts(table)[PRINTED])
+    return table, table

@@ -1,0 +1,42 @@
+"""The paper's random splits, on the observed durations and on synthetic ones for the same configurations."""
+
+import pandas as pd
+from kedro.pipeline import Node, Pipeline
+
+from adapt_kedro.evaluation.scores import score_splits
+from adapt_kedro.experiments.game_stage import anneal_configurations, anneal_parameters
+from adapt_kedro.experiments.twins import add_twins
+from adapt_kedro.pipelines.console import announce_scores
+from adapt_kedro.pipelines.stages import COMPUTE, FITTED, RECORDS, SPLIT_RECORDS, adapt_nodes, ingest_node, namespaced
+from adapt_kedro.reports.reproduce import reproduce_report, split_tables
+from adapt_kedro.reports.summary import summarise
+
+SOURCE = [f"source_{table}" for table in RECORDS[:3]]
+ANNEALING = ["params:annealing", COMPUTE]
+
+
+def create_pipeline() -> Pipeline:
+    nodes = [
+        ingest_node([*SOURCE, "set_aside"]),
+        Node(add_twins, [*SOURCE, "params:synthetic"], RECORDS[:3], name="add_synthetic_durations"),
+        Node(anneal_configurations, ["configurations", "auctions", *ANNEALING], "own_parameters", name="anneal_each"),
+        Node(anneal_parameters, [*SPLIT_RECORDS, "own_parameters", *ANNEALING], "annealed_parameters", name="anneal"),
+        *adapt_nodes("reproduce", also_scored=("annealed_parameters",)),
+        Node(average, "configuration_scores", ["scores", "inference_scores", "summary"], name="average"),
+        Node(
+            reproduce_report,
+            [*SPLIT_RECORDS, "skipped", "scores", "inference_scores", *FITTED],
+            ["report", "figure_4", "figure_5"],
+            name="report",
+        ),
+    ]
+    return namespaced("reproduce", nodes)
+
+
+def average(by_configuration: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    scores, inference_scores = split_tables(score_splits(by_configuration))
+    summary = summarise(scores)
+    twins = ["Protocols that end in _synthetic or _noise_free score synthetic durations for the same configurations."]
+    announce_scores("Table 1: inferring GT2's parameters", summarise(inference_scores))
+    announce_scores("Table 2 and Figure 5: all methods", summary, twins)
+    return scores, inference_scores, summary

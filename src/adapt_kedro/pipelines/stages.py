@@ -1,0 +1,69 @@
+"""The nodes that the auction experiments share, in the order of the ADAPT paper's Figure 2."""
+
+import pandas as pd
+from kedro.pipeline import Node, Pipeline
+
+from adapt_kedro.auctions.sources import from_data, ingest
+from adapt_kedro.experiments.game_stage import infer_parameters, solve_games
+from adapt_kedro.experiments.methods import Experiment
+from adapt_kedro.experiments.network_stage import fit_forecasters, fit_networks
+from adapt_kedro.experiments.score_stage import score_methods
+from adapt_kedro.experiments.twins import assign_twin_roles
+from adapt_kedro.forecasting.embeddings import embed, embeddings_to_table
+
+RECORDS = ["configurations", "auctions", "true_distributions", "set_aside"]
+SPLIT_RECORDS = ["configurations", "auctions", "splits"]
+FITTED = ["game_parameters", "mdn_mixtures", "forecaster_mixtures"]
+COMPUTE = "params:compute"
+
+
+def namespaced(name: str, nodes: list[Node], shared: tuple[str, ...] = ()) -> Pipeline:
+    """Datasets become `<name>.<table>`, except the `shared` ones. Parameters are common to all pipelines."""
+    whole = Pipeline(nodes)
+    parameters = {dataset for dataset in whole.inputs() if dataset.startswith("params:")}
+    inputs, outputs = ({*shared} & side for side in (whole.inputs(), whole.all_outputs()))
+    return Pipeline(nodes, namespace=name, inputs=inputs, outputs=outputs, parameters=parameters)
+
+
+def ingest_node(outputs: list[str] = RECORDS) -> Node:
+    inputs = [f"params:{name}" for name in ("source", "auctions", "swoopo_dir", "reading", "synthetic", "download")]
+    return Node(ingest, inputs, outputs, name="read_auctions")
+
+
+def embed_node() -> Node:
+    return Node(embed_products, ["configurations", "params:encoder"], "embeddings", name="embed_products")
+
+
+def adapt_nodes(run: str, also_scored: tuple[str, ...] = ()) -> list[Node]:
+    """From records to each test configuration's scores, for the protocols and methods in the parameter block `run`."""
+    experiment, embedded = f"params:{run}", [*SPLIT_RECORDS, "embeddings"]
+    return [
+        Node(split, ["configurations", "auctions", experiment, "params:seeds"], ["splits", "skipped"], name="split"),
+        embed_node(),
+        Node(infer_parameters, [*embedded, experiment, "params:infernet", COMPUTE], "game_parameters", name="InferNet"),
+        Node(solve_games, ["configurations", "game_parameters"], "game_distributions", name="solve_games"),
+        Node(
+            fit_networks,
+            [*embedded, "game_distributions", experiment, "params:mdn", COMPUTE],
+            "mdn_mixtures",
+            name="MB-MDN",
+        ),
+        Node(fit_forecasters, [*embedded, experiment, COMPUTE], "forecaster_mixtures", name="ADAPT_plus"),
+        Node(
+            score_methods,
+            [*SPLIT_RECORDS, "true_distributions", experiment, COMPUTE, *FITTED, *also_scored],
+            "configuration_scores",
+            name="score",
+        ),
+    ]
+
+
+def embed_products(configurations: pd.DataFrame, encoder: str) -> pd.DataFrame:
+    table = embeddings_to_table(embed(configurations["product"], str(encoder)))
+    return from_data(table, configurations["data"].iloc[0])
+
+
+def split(
+    configurations: pd.DataFrame, auctions: pd.DataFrame, experiment: Experiment, seeds: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return assign_twin_roles(experiment.protocols, configurations, auctions, seeds)

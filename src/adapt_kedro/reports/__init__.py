@@ -1,0 +1,1 @@
+"""The auction pipelines' summaries, figures and pages, drawn from catalog tables."""

@@ -1,0 +1,48 @@
+"""The look that all auction figures share."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from adapt_kedro.experiments.methods import FORECASTER, TRUTH, network_inputs
+
+BLUE, GREEN, YELLOW, RED, PURPLE, GREY = "#4477aa", "#228833", "#ccaa22", "#cc4455", "#773399", "#888888"
+
+
+def panels(
+    title: str, data: str, count: int, columns: int | None = None, height: float = 3.8
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels, whose title says which data it shows."""
+    columns = min(count, columns or count)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(max(7.5, min(4.8 * columns, 13)), height * rows + 0.6), layout="constrained")
+    figure.suptitle(f"{title}\nData: {textwrap.shorten(data, 110)}", fontsize=11, parse_math=False)
+    axes = [figure.add_subplot(rows, columns, position + 1) for position in range(count)]
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def title_with(panel: Axes, product: str, detail: str) -> None:
+    # A product's name is the user's text: two dollar signs in it are not a formula.
+    panel.set_title(f"{textwrap.fill(product, 48, max_lines=1)}\n{detail}", fontsize=9, parse_math=False)
+
+
+def colour(method: str) -> str:
+    """As in the paper: by how many inputs a method gives to MB-MDN."""
+    return {FORECASTER: PURPLE, TRUTH: GREY}.get(method) or (BLUE, GREEN, YELLOW, RED, RED)[len(network_inputs(method))]
+
+
+def nll_by_method(panel: Axes, scores: pd.DataFrame) -> None:
+    """Each method's mean NLL over seeds, with a bar of one standard deviation."""
+    table = scores.groupby("method", sort=False)["nll"].agg(["mean", "std"]).fillna(0)
+    for position, (method, (mean, deviation)) in enumerate(table.iterrows()):
+        panel.errorbar(mean, position, xerr=deviation, fmt="o", color=colour(str(method)), capsize=3)
+        panel.annotate(f"{mean:.3f}", (mean, position), (0, 5), textcoords="offset points", ha="center", fontsize=8)
+    panel.set_yticks(np.arange(len(table)), table.index)
+    panel.set(ylim=(len(table) - 0.5, -0.7), xlabel="NLL, nats (lower is better; bars: one standard deviation)")
+    panel.margins(x=0.1)
+    panel.grid(axis="x", alpha=0.3)
