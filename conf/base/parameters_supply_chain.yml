@@ -31,3 +31,8 @@ price_forecast:
   seed: 0           # of the particle filter
   most_folds: null  # null leaves one game out at a time; a number deals the games into that many folds
   curve_day: null   # the day that acceptance curves look ahead from; null is each game's last, up to 209
+  reading:          # null means: work it out, or stop and ask
+    columns: {}     # our name for a column, then your header
+    decimal: null
+    sheet: null
+    encoding: null

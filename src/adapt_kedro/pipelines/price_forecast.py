@@ -1,20 +1,23 @@
 """The price and offer-acceptance predictors on a user's games."""
 
+import re
+
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
+from adapt_kedro.errors import InputError
 from adapt_kedro.supply_chain.experiments import user_games
 from adapt_kedro.supply_chain.prediction.examples import make_examples
 from adapt_kedro.supply_chain.reader import read_games
 from adapt_kedro.supply_chain.reports.forecasts import forecast_report
 
 SETTINGS, COMPUTE = "params:price_forecast", "params:compute"
-SOURCE = ["params:games_dir", "params:reading"]
+GAMES_DIR = "params:games_dir"
 
 
 def create_pipeline() -> Pipeline:
     nodes = [
-        Node(read_games, SOURCE, ["prices", "requests"], name="read_games"),
+        Node(_read_games, [GAMES_DIR, SETTINGS], ["prices", "requests"], name="read_games"),
         Node(make_examples, ["prices", "requests", COMPUTE], "examples", name="make_examples"),
         Node(user_games.predict_held_out, ["examples", SETTINGS, COMPUTE], "predictions", name="leave_games_out"),
         Node(user_games.score, "predictions", ["errors", "scores"], name="score"),
@@ -34,7 +37,15 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return Pipeline(nodes, namespace="price_forecast", parameters={*SOURCE, SETTINGS, COMPUTE})
+    return Pipeline(nodes, namespace="price_forecast", parameters={GAMES_DIR, SETTINGS, COMPUTE})
+
+
+def _read_games(games_dir: str | None, settings: user_games.Forecasting) -> tuple[pd.DataFrame, pd.DataFrame]:
+    try:
+        return read_games(games_dir, settings.reading)
+    except InputError as error:
+        # The file reader's advice names the top-level `reading`, which is the auctions'.
+        raise InputError(re.sub(r"(?<=[ (])reading\.(?=\w)", "price_forecast.reading.", str(error))) from None
 
 
 def _for_spreadsheets(forecasts: pd.DataFrame, curves: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

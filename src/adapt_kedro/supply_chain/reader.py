@@ -8,6 +8,7 @@ import pandas as pd
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import Column, FileOptions, Layout, Table, read_table
 from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.market.logs import QUOTES
 
 MOST_GAMES = 250
 # No customer pays over 1.25 times the base price, so a price beyond this is in other units.
@@ -29,6 +30,7 @@ PRICES = Layout(
         Column("low", "number", ("low_price", "lowest_price"), may_be_empty=True, units=DOLLARS),
         Column("high", "number", ("high_price", "highest_price"), may_be_empty=True, units=DOLLARS),
         Column("mean_price", "number", ("average_price",), may_be_empty=True, units=DOLLARS),
+        *(Column(name, "number", required=False, may_be_empty=True, units=DOLLARS) for name in QUOTES),
     )
 )
 REQUESTS = Layout(
@@ -52,6 +54,9 @@ def read_games(games_dir: str | None, options: FileOptions) -> tuple[pd.DataFram
     folder = Path(str(games_dir)).expanduser()
     if not folder.is_dir():
         raise InputError(f"games_dir {folder} is not a folder. Give the folder that holds prices.csv and requests.csv.")
+    names = dict.fromkeys(column.name for column in (*PRICES.columns, *REQUESTS.columns))
+    if unknown := [name for name in options.columns if name not in names]:
+        raise InputError(f"There is no reading.columns.{unknown[0]}. Choose from: {', '.join(names)}.")
     price_path, request_path = _find(folder, "prices"), _find(folder, "requests")
     # One mapping of headers serves both files.
     shared = [column.name for column in _KEYS]
@@ -105,6 +110,8 @@ def _checked_prices(table: Table) -> pd.DataFrame:
             table[name],
         )
     add(table.parsed["low"].empty != table.parsed["high"].empty, "has only one of low and high")
+    for name in (name for name in QUOTES if name in table):
+        add(table[name] <= 0, f"{name} is not positive (leave it empty on a day without a quote)", table[name])
     add(low > high, "low is above high", low)
     # A dollar of slack allows for rounding.
     add((low <= high) & ((mean < low - 1) | (mean > high + 1)), "mean_price is not between low and high", mean)

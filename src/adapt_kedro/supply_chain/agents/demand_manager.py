@@ -33,7 +33,8 @@ class DemandManager:
         self._price_change = price_change
         self._acceptance = AcceptancePredictor(rng)
         self._ladder = np.ones((rules.PRODUCTS, len(RUNGS)))
-        self._change, self._correction, self._expected_wins = np.zeros((3, rules.PRODUCTS))
+        self._change, self._correction = np.zeros((2, rules.PRODUCTS))
+        self._expected_wins: np.ndarray = np.zeros(rules.PRODUCTS)
 
     def prices(self, morning: Morning, history: MarketHistory, schedule: Schedule, cost: np.ndarray) -> np.ndarray:
         self._acceptance.observe(history.latest)

@@ -84,7 +84,7 @@ def _log(fixture: Fixture, predictor: Stumps | None) -> tuple[pd.DataFrame, ...]
     game, agents = play(fixture, predictor), [TACTEX, *LINEUPS[fixture.group]]
     if fixture.altered:
         agents[1] = altered_name(fixture.altered)
-    return price_table(game), request_table(game, seat=0), account_table(game, agents)
+    return price_table(game), request_table(game), account_table(game, agents)
 
 
 def altered_name(alteration: str) -> str:

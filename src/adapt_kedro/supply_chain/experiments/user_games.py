@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt
 
 from adapt_kedro.adaptation.folds import Mask, group_folds
 from adapt_kedro.errors import InputError
+from adapt_kedro.files import FileOptions
 from adapt_kedro.options import Options
 from adapt_kedro.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
@@ -27,6 +28,7 @@ class Forecasting(Options):
     seed: NonNegativeInt
     most_folds: Annotated[int, Field(ge=2)] | None
     curve_day: Annotated[int, Field(ge=1, le=LAST_FORECAST_DAY)] | None
+    reading: FileOptions
 
 
 def predict_held_out(examples: pd.DataFrame, settings: Forecasting, compute: Compute) -> pd.DataFrame:

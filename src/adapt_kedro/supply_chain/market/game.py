@@ -21,9 +21,10 @@ class Game:
         self.suppliers = Suppliers(draw_capacities(self._rng))
         rates = Rates.draw(self._rng)
         self.makers = [Maker(rates) for _ in range(rules.MAKERS)]
-        # One entry for each day played: bids by maker and request, and each request's winner.
+        # One entry for each day played: bids by maker and request, each request's winner, and the suppliers' answers.
         self.bids: list[np.ndarray] = []
         self.winners: list[np.ndarray] = []
+        self.offers: list[np.ndarray] = []
         # By day and product.
         self.low, self.high = np.full((2, rules.DAYS, rules.PRODUCTS), np.nan)
         self.units_requested, self.units_ordered, self.value_ordered = np.zeros((3, rules.DAYS, rules.PRODUCTS))
@@ -47,6 +48,7 @@ class Game:
             maker.book("parts", -amount)
         self.suppliers.build(day)
         self.suppliers.quote(day, np.stack([each.inquiries for each in self._decisions], axis=1))
+        self.offers.append(self.suppliers.offers)
         self._hold_auctions(day)
 
     def _carry_out_yesterday(self, day: int) -> None:

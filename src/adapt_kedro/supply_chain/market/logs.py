@@ -6,10 +6,14 @@ import pandas as pd
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.game import Game, mean_price
 
+# The cheapest price quoted for a product's four parts, by how many days ahead they were asked for.
+QUOTES = {"quote_soon": (2, 5), "quote_mid": (6, 14), "quote_late": (15, 30)}
 
-def price_table(game: Game) -> pd.DataFrame:
-    """A row per day and product."""
+
+def price_table(game: Game, seat: int = 0) -> pd.DataFrame:
+    """A row per day and product, with the quotes that the maker in `seat` got for that day's inquiries."""
     day, product = np.indices((rules.DAYS, rules.PRODUCTS), dtype=np.int16)
+    offers = np.stack([each[:, seat] for each in game.offers])
     columns = {
         "day": day,
         "product": product + 1,
@@ -20,11 +24,19 @@ def price_table(game: Game) -> pd.DataFrame:
         "high": game.high,
         "units_ordered": game.units_ordered,
         "mean_price": mean_price(game.value_ordered, game.units_ordered),
+        **{name: _cheapest_parts(offers, *leads) for name, leads in QUOTES.items()},
     }
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()})
 
 
-def request_table(game: Game, seat: int) -> pd.DataFrame:
+def _cheapest_parts(offers: np.ndarray, least_lead: int, most_lead: int) -> np.ndarray:
+    lead = offers["due"] - np.arange(rules.DAYS)[:, None, None]
+    by_line = np.fmin.reduce(np.where((lead >= least_lead) & (lead <= most_lead), offers["price"], np.nan), axis=2)
+    by_part = np.fmin.reduce(np.where(rules.LINES_OF_PART, by_line[:, None, :], np.nan), axis=2)
+    return by_part[:, rules.PRODUCT_PARTS].sum(axis=2)
+
+
+def request_table(game: Game, seat: int = 0) -> pd.DataFrame:
     """A row per customer request, with the bid of the maker in `seat`. Small types: a full run has ten million."""
     requests, bids = np.concatenate(game.requests), np.concatenate(game.bids, axis=1)[seat]
     whole_numbers = {

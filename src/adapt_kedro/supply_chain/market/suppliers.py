@@ -32,7 +32,7 @@ class Suppliers:
         self.built = np.zeros(rules.LINES, np.int64)
         self.booked = np.zeros((rules.LINES, rules.DAYS, rules.MAKERS), np.int64)
         self.owed = np.zeros_like(self.booked)
-        self.offers = np.zeros((rules.LINES, rules.MAKERS, rules.INQUIRIES_PER_LINE), OFFER)
+        self.offers: np.ndarray = np.zeros((rules.LINES, rules.MAKERS, rules.INQUIRIES_PER_LINE), OFFER)
         # The same orders as `booked`, summed as a maker and as a line see them.
         self.parts_due = np.zeros((rules.MAKERS, rules.DAYS, rules.PARTS), np.int64)
         self._commitments = np.zeros((rules.LINES, rules.DAYS), np.int64)

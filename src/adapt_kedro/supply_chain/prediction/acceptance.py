@@ -50,6 +50,11 @@ class AcceptancePredictor:
 
     def observe(self, day: TradingDay) -> None:
         weights = np.ones_like(self.mean)
+        # One particle restarts at the reported range, so that a filter which has lost the market finds it again.
+        sold = ~np.isnan(day.low)
+        self.mean[sold, 0] = (day.low + day.high)[sold] / 2
+        self.spread[sold, 0] = np.maximum((day.high - day.low)[sold] / 3, LEAST_SPREAD)
+        weights[sold, 0] = OUTLIER
         _weigh(self.mean, self.spread, day.low, day.high, day.product, day.reserve, day.bid, day.won, weights)
         self._resample(weights)
         self._move()

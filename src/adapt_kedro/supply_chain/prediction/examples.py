@@ -5,6 +5,7 @@ import pandas as pd
 
 from adapt_kedro.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.market.logs import QUOTES
 from adapt_kedro.supply_chain.prediction.features import FEATURES, HORIZON, MarketHistory
 from adapt_kedro.supply_chain.prediction.replay import by_day_and_product, replay, split_games
 from adapt_kedro.supply_chain.prediction.signals import SIGNALS, Signals
@@ -14,10 +15,12 @@ INPUTS = [*FEATURES, *SIGNALS]
 
 def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
     """A row for each row of one game's `prices`. `change`, the label, is NaN unless both days had a sale."""
+    quoted = prices.reindex(columns=list(QUOTES))
+    quotes = np.array([by_day_and_product(prices, quoted[name] / prices["base_price"]) for name in QUOTES])
     history, signals, inputs = MarketHistory(), Signals(), []
     for trading_day in replay(prices, requests):
         history.observe(trading_day)
-        inputs.append(np.hstack([history.features(), signals.advance(history)]))
+        inputs.append(np.hstack([history.features(), signals.advance(history, quotes[:, history.day])]))
     day, product = prices["day"].to_numpy(np.int64), prices["product"].to_numpy(np.int64)
 
     mean_price = by_day_and_product(prices, prices["mean_price"] / prices["base_price"])

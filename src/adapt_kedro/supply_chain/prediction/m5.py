@@ -137,9 +137,10 @@ def _grow(
         for each in range(len(columns)):
             rows, lefts = rows_by_value[each, first : first + count], 0
             for rank in range(count):
-                row = rows[rank]
-                rows[lefts] = right_rows[rank - lefts] = row
-                lefts += goes_left[row]
+                # Writing to both sides avoids a branch that cannot be predicted.
+                moved = rows[rank]
+                rows[lefts] = right_rows[rank - lefts] = moved
+                lefts += goes_left[moved]
             for rank in range(count - lefts):
                 rows[lefts + rank] = right_rows[rank]
         left_child[node] = nodes

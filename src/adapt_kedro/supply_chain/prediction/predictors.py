@@ -6,16 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.supply_chain.prediction.ensemble import fit_ensemble
+from adapt_kedro.supply_chain.prediction.ensemble import Ensemble, fit_ensemble
 from adapt_kedro.supply_chain.prediction.examples import INPUTS
 from adapt_kedro.supply_chain.prediction.features import FEATURES
-from adapt_kedro.supply_chain.prediction.m5 import fit_m5
-from adapt_kedro.supply_chain.prediction.stumps import fit_stumps
+from adapt_kedro.supply_chain.prediction.m5 import M5Tree, fit_m5
+from adapt_kedro.supply_chain.prediction.stumps import Stumps, fit_stumps
 
 NO_CHANGE, HEURISTIC, ADDITIVE, M5, OURS = "no change", "heuristic", "additive regression", "M5", "ensemble (ours)"
-METHODS = (NO_CHANGE, HEURISTIC, M5, ADDITIVE, OURS)
+# Our learner without its further inputs, which shows how much of its lead is theirs.
+OURS_ON_FEATURES = "ensemble (31 features)"
+METHODS = (NO_CHANGE, HEURISTIC, M5, ADDITIVE, OURS_ON_FEATURES, OURS)
 
 Predictor = Callable[[np.ndarray], np.ndarray]
+LEARNERS: dict[str, Callable[[np.ndarray, np.ndarray], M5Tree | Stumps | Ensemble]] = {
+    M5: fit_m5,
+    ADDITIVE: fit_stumps,
+    OURS_ON_FEATURES: fit_ensemble,
+}
 
 
 @dataclass(frozen=True)
@@ -50,5 +57,5 @@ def fit(method: str, x: np.ndarray, y: np.ndarray) -> Predictor:
         return lambda new: new[:, FEATURES.index("price_trend")]
     if method == OURS:
         return fit_ensemble(x, y).predict
-    features = x[:, : len(FEATURES)]
-    return fit_m5(features, y).predict if method == M5 else fit_stumps(features, y).predict
+    model = LEARNERS[method](x[:, : len(FEATURES)], y)
+    return lambda new: model.predict(new[:, : len(FEATURES)])

@@ -1,4 +1,4 @@
-"""Further inputs for our predictor, from the same observations as the 31 features.
+"""Further inputs for our predictor, from what the agent sees of the customers and, if known, the suppliers.
 
 A few daily signals are each smoothed at several time scales, and averaged over the products that share a segment, a
 CPU or the whole market: shortages travel along parts, and demand along segments.
@@ -7,6 +7,7 @@ CPU or the whole market: shortages travel along parts, and demand along segments
 import numpy as np
 
 from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.market.logs import QUOTES
 from adapt_kedro.supply_chain.prediction.features import (
     SAME_CPU,
     SAME_SEGMENT,
@@ -16,7 +17,11 @@ from adapt_kedro.supply_chain.prediction.features import (
 )
 from adapt_kedro.supply_chain.prediction.trading_day import TradingDay
 
-DAILY = ("price", "range", "units", "demand", "sales", "bid_share", "win_share", "own_premium", "rush_bid_share")
+DAILY = (
+    *("price", "range", "units", "demand", "sales", "bid_share", "win_share", "own_premium", "rush_bid_share"),
+    *QUOTES,
+    "margin",
+)
 TIME_SCALES = np.array([1, 3, 8, 25])
 # The 3-day mean, and how far each mean lies above the next slower one.
 VIEWS = ("level", "fast", "medium", "slow")
@@ -27,6 +32,8 @@ POOLS = {
     "market": averaging_matrix(np.zeros(rules.PRODUCTS)),
 }
 RUSH_DAYS = 5
+# An overbooked supplier can quote any price, and nobody pays it.
+HIGHEST_QUOTE = 1.3
 SIGNALS = (
     *(f"{pool}_{signal}_{view}" for pool in POOLS for signal in DAILY for view in VIEWS),
     *("reserve_skew", "own_sales_skew", "above_cheapest", "below_dearest", "price_dispersion", "above_own_lowest"),
@@ -41,14 +48,16 @@ class Signals:
         # By product, daily signal and time scale.
         self._smoothed = np.zeros((rules.PRODUCTS, len(DAILY), len(TIME_SCALES)))
         self._trading_days = 0
+        self._quotes = np.full((len(QUOTES), rules.PRODUCTS), np.nan)
 
-    def advance(self, history: MarketHistory) -> np.ndarray:
-        """A row per product and a column per name in SIGNALS."""
+    def advance(self, history: MarketHistory, quotes: np.ndarray) -> np.ndarray:
+        """A row per product and a column per name in SIGNALS. `quotes`, by kind and product, are NaN if unknown."""
+        self._quotes = np.where(np.isnan(quotes), self._quotes, np.minimum(quotes, HIGHEST_QUOTE))
         if history.latest.request_count.any():
             self._trading_days += 1
             # A plain mean until a time scale has that many days behind it.
             rate = 1 / np.minimum(TIME_SCALES, self._trading_days)
-            self._smoothed += rate * (_daily_signals(history)[:, :, None] - self._smoothed)
+            self._smoothed += rate * (_daily_signals(history, self._quotes)[:, :, None] - self._smoothed)
         views = np.dstack([self._smoothed[:, :, 1], -np.diff(self._smoothed)]).reshape(rules.PRODUCTS, -1)
 
         price, days_left = history.price[history.day], rules.LAST_DAY - history.day
@@ -62,7 +71,7 @@ class Signals:
         return np.hstack([*(pool @ views for pool in POOLS.values()), by_product(others)], dtype=np.float32)
 
 
-def _daily_signals(history: MarketHistory) -> np.ndarray:
+def _daily_signals(history: MarketHistory, quotes: np.ndarray) -> np.ndarray:
     day, price = history.latest, history.price[history.day]
     has_bid = day.bid > 0
     columns = (
@@ -75,6 +84,8 @@ def _daily_signals(history: MarketHistory) -> np.ndarray:
         _mean(day, day.won, has_bid),
         _mean(day, day.bid - price[day.product], has_bid),
         _mean(day, has_bid, day.lead_days <= RUSH_DAYS),
+        *np.nan_to_num(quotes),
+        np.nan_to_num(price - quotes[1]),
     )
     return by_product(columns)
 

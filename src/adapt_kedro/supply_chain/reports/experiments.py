@@ -198,7 +198,7 @@ def _adaptation_figure(rounds: pd.DataFrame) -> Figure:
 
 
 def _plot_errors(axes: Axes, rms: pd.DataFrame, methods: Sequence[str], label: str) -> None:
-    for method, marker in zip(methods, "os^vD", strict=False):
+    for method, marker in zip(methods, "os^vDP", strict=False):
         axes.plot(rms.index, rms[method], marker=marker, markersize=4, label=method)
     axes.set(xlabel=label, ylabel=RMS_LABEL)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
