@@ -39,7 +39,8 @@ def fit_split_networks(
         return embeddings.loc[configurations["product"]].set_index(configurations.index)
 
     reduce = Projection.principal(embedded(split.training.configurations).to_numpy(), settings.embedding_components)
-    vectors = {game: rows[BIN_NAMES] for game, rows in by_method(distributions).items()}
+    # As P(N > n), an auction longer than any in training looks like the longest; as masses it looks like none at all.
+    vectors = {game: 1 - rows[BIN_NAMES].cumsum(axis=1) for game, rows in by_method(distributions).items()}
     vectors[EMBEDDING] = pd.DataFrame(reduce(embedded(split.configurations).to_numpy()), split.configurations.index)
 
     def stack(method: str, part: History) -> tuple[Tensor, Tensor]:

@@ -12,9 +12,13 @@ PRIOR_DISPERSION, PRIOR_AUCTIONS = 1.0, 20.0
 
 
 class Evidence(NamedTuple):
-    """log(mean duration / theory's), and the variance of that estimate."""
+    """Three statistics of each configuration, each about 0 under GT1, and the variance of the first.
 
-    excess: np.ndarray
+    The first is the excess, log(mean duration / theory's). The other two hint at the distribution's shape: how
+    unequal the durations are, and how many auctions end almost at once. They are scaled to vary about as much.
+    """
+
+    statistics: np.ndarray
     noise: np.ndarray
 
     @classmethod
@@ -29,10 +33,19 @@ class Evidence(NamedTuple):
         dispersion = _dispersion(history)
         # The log of a mean of few auctions is too low, and more variable than its first-order term.
         second_order = dispersion / (2 * ended.clip(min=1))
-        return cls(np.log(mean / theory) + second_order, dispersion / ended * (1 + second_order))
+        statistics = np.column_stack([np.log(mean / theory) + second_order, *_shape_hints(history, theory)])
+        return cls(statistics, dispersion / ended * (1 + second_order))
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.excess[rows], self.noise[rows])
+        return type(self)(self.statistics[rows], self.noise[rows])
+
+
+def _shape_hints(history: History, theory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # The log of the mean less the mean of the logs is about γ·(1 − 1/k) for k exponential durations.
+    inequality = np.log(history.average(history.duration)) - history.average(np.log(history.duration))
+    inequality += np.euler_gamma / history.total().clip(min=1) - np.euler_gamma
+    early = history.finished & (history.duration <= np.maximum(5, 0.03 * theory)[history.row])
+    return 3 * inequality, 8 * (history.average(early) - 0.08)
 
 
 def _dispersion(history: History) -> float:

@@ -1,5 +1,6 @@
 """How alike two listings are: the terms whose weighted sum is the Gaussian process's covariance."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any, NamedTuple, Self
@@ -15,14 +16,15 @@ from adapt_kedro.forecasting.support import Amounts
 
 Term = tuple[str, ...]
 
-# Each term is the product of its factors, and has a prior median for its variance.
+# Each term is the product of its one or two factors, and has a prior median for its variance.
 TERMS: dict[Term, float] = {
     ("constant",): 0.1,
     ("price_trend",): 0.02,
     ("price_range",): 0.02,
     ("price",): 0.01,
-    ("fee",): 0.01,
+    ("fee",): 0.004,
     ("pace",): 0.04,
+    ("pace_trend",): 0.02,
     ("rule",): 0.01,
     ("pace", "price_range"): 0.01,
     ("meaning",): 0.03,
@@ -34,6 +36,9 @@ TERMS: dict[Term, float] = {
     ("words", "pace"): 0.02,
     ("listing",): 0.03,
 }
+
+# The log pace of an increment that is about an eighth of the fee, from which the trend in pace is measured.
+USUAL_PACE = -2.0
 
 _WORDS = HashingVectorizer(token_pattern=r"\w+", n_features=2**16, alternate_sign=False, binary=True, dtype=np.float32)
 
@@ -56,7 +61,7 @@ class Traits(NamedTuple):
         numbers = (
             np.log(nearest.prize / typical_price),
             np.log(listings["bid_fee"].to_numpy()),
-            nearest.log_pace,
+            nearest.log_pace - USUAL_PACE,
             nearest.increment == 0,
         )
         return cls(
@@ -91,9 +96,12 @@ def covariance(left: Traits, right: Traits, variances: dict[Term, float]) -> Ten
 
 
 def prior_variance(traits: Traits, variances: dict[Term, float]) -> np.ndarray:
-    """The diagonal of `covariance`: every factor but the trend is 1 between a listing and itself."""
-    trend = traits.log_price.astype(float) ** 2 / 2
-    return np.sum([value * (trend if "price_trend" in term else trend**0) for term, value in variances.items()], 0)
+    """The diagonal of `covariance`: every factor but a trend is 1 between a listing and itself."""
+    trends = {"price_trend": traits.log_price**2 / 2, "pace_trend": traits.log_pace**2}
+    total = np.zeros(len(traits.listing))
+    for term, variance in variances.items():
+        total += variance * math.prod(trends.get(name, 1) for name in term)
+    return total
 
 
 def _factors(left: Traits, right: Traits) -> dict[str, Tensor]:
@@ -117,6 +125,7 @@ def _factors(left: Traits, right: Traits) -> dict[str, Tensor]:
         "price": decay(price_gap * -2),
         "price_range": decay(price_gap.square_().mul_(-0.5)),
         "price_trend": torch.mul(*sides("log_price")).mul_(0.5),
+        "pace_trend": torch.mul(*sides("log_pace")),
         "fee": fee,
         "rule": decay(pace_gap * -4).mul_(fee),
         "pace": decay(pace_gap.square_().mul_(-0.5).sub_(kind_gap)),

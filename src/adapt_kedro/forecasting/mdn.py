@@ -39,8 +39,6 @@ def stack_inputs(vectors: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
 class MaskedBatchNorm(nn.Module):
     """Batch norm of each row of the stack over its real entries alone. Padding comes out as 0."""
 
-    mask: Tensor
-
     def __init__(self, mask: Tensor) -> None:
         super().__init__()
         self.lengths = mask.sum(1).int().tolist()
@@ -58,14 +56,17 @@ class MultiBranchMdn(nn.Module):
         spread = torch.linspace(-1.5, 0.5, settings.components) if settings.components > 1 else torch.zeros(1)
         starts = (torch.zeros_like(spread), torch.zeros_like(spread), typical_log_duration + spread)
         self.branches = nn.ModuleList(
-            _branch(len(mask), settings.channels, *kernel, start) for kernel, start in zip(BRANCHES, starts, strict=True)
+            _branch(len(mask), settings.channels, *kernel, start)
+            for kernel, start in zip(BRANCHES, starts, strict=True)
         )
 
     def forward(self, stack: Tensor) -> WeibullMixture:
         normalised = self.normalise(stack)
         logits, log_shape, log_scale = (branch(normalised).T.contiguous() for branch in self.branches)
         # A component that collapses onto one duration would otherwise gain without limit.
-        return WeibullMixture(logits.log_softmax(0), log_shape.clamp(-LOG_SHAPE_LIMIT, LOG_SHAPE_LIMIT).exp(), log_scale)
+        return WeibullMixture(
+            logits.log_softmax(0), log_shape.clamp(-LOG_SHAPE_LIMIT, LOG_SHAPE_LIMIT).exp(), log_scale
+        )
 
     @torch.no_grad()
     def predict(self, stack: Tensor) -> WeibullMixture:
@@ -81,13 +82,20 @@ def _branch(rows: int, channels: int, width: int, stride: int, start: Tensor) ->
 
 
 class _Centre(nn.Module):
+    """A fixed shift and scale that bring softplus's outputs near 0, so that Adam's first steps do not overshoot."""
+
     def forward(self, x: Tensor) -> Tensor:
         return (x - 0.8) * 0.3
 
 
 @one_thread()
 def fit_mdn(
-    stacks: tuple[Tensor, Tensor], mask: Tensor, training: History, validation: History, settings: MdnSettings, seed: int
+    stacks: tuple[Tensor, Tensor],
+    mask: Tensor,
+    training: History,
+    validation: History,
+    settings: MdnSettings,
+    seed: int,
 ) -> MultiBranchMdn:
     """`stacks` holds the inputs of the training and the validation configurations."""
     with seeded(seed):

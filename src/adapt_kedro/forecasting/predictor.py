@@ -14,16 +14,16 @@ from adapt_kedro.auctions.records import History, prize
 from adapt_kedro.forecasting.evidence import Evidence
 from adapt_kedro.forecasting.kernels import TERMS, Term, Traits
 from adapt_kedro.forecasting.likelihood import MixtureLikelihood
-from adapt_kedro.forecasting.process import Belief, Posterior, Prior, learn_variances
+from adapt_kedro.forecasting.process import Posterior, Prior, learn_variances
 from adapt_kedro.forecasting.shape_network import Inputs, ShapeNetwork
 from adapt_kedro.forecasting.support import Amounts, Placement, Support
 from adapt_kedro.forecasting.weibull import WeibullMixture
 from adapt_kedro.training import Schedule, one_thread, seeded, train
 
 BATCH_SIZE = 128
-EPOCHS, FEWEST_STEPS, LEARNING_RATE, WEIGHT_DECAY = 60, 60, 0.015, 0.05
+EPOCHS, FEWEST_STEPS, LEARNING_RATE, WEIGHT_DECAY = 40, 60, 0.015, 0.05
 # How many configurations' worth of evidence it takes to move the network from its untrained, theory-like answer.
-SHAPE_PRIOR = 1.5
+SHAPE_PRIOR = 2.5
 # A configuration with this many auctions counts for half as much as one with very many.
 HALF_WEIGHT_AUCTIONS = 3.0
 
@@ -90,9 +90,11 @@ class Predictor:
 
     def predict_without(self, positions: np.ndarray) -> WeibullMixture:
         """Forecasts of the history's configurations at `positions`, by a process that has seen none of them."""
-        moments = np.zeros((2, len(self.history)))
-        moments[:, positions] = self._posterior.leave_out(positions)
-        return self._mixture(Inputs.of(*self._own, Belief(*moments), torch.float64).take(positions))
+        traits, placement = (
+            self._own[0].take(positions),
+            self.support.place(self.history.configurations.iloc[positions]),
+        )
+        return self._mixture(Inputs.of(traits, placement, self._posterior.leave_out(positions), torch.float64))
 
     def recounted(self, count: np.ndarray) -> Self:
         """The same model of the same auctions, with each entry of the history standing for `count` of them."""

@@ -20,6 +20,8 @@ from adapt_kedro.forecasting.kernels import Term, Traits
 MOST_PER_BLOCK = 1300
 # Listings are forecast in full chunks of this size, so that float32 rounding does not depend on a row's batch.
 CHUNK = 128
+# Three means and a variance.
+MOMENTS = 4
 SCORING_STEPS = 6
 # The prior standard deviation of each term's log variance.
 PRIOR_SPREAD = 1.5
@@ -28,10 +30,14 @@ LEAST_VARIANCE = 1e-3
 
 
 class Belief(NamedTuple):
-    """A normal distribution for each listing's excess over theory."""
+    """The mean of each listing's three statistics, and the variance of the first: its excess over theory."""
 
     mean: np.ndarray
     variance: np.ndarray
+
+    @property
+    def excess(self) -> np.ndarray:
+        return self.mean[:, 0]
 
 
 def learn_variances(traits: Traits, evidence: Evidence, terms: dict[Term, float]) -> dict[Term, float]:
@@ -44,8 +50,10 @@ def learn_variances(traits: Traits, evidence: Evidence, terms: dict[Term, float]
     for _ in range(SCORING_STEPS):
         variance = log_variance.exp()
         fit = _Conditioned(torch.tensordot(variance, basis, 1), evidence)
-        pulls = basis @ fit.weights * variance[:, None]
-        slope = (pulls @ fit.weights - variance * (basis.flatten(1) @ fit.precision.flatten())) / 2
+        # The excess alone decides; the other two statistics borrow its covariance.
+        weights = fit.weights[:, 0].contiguous()
+        pulls = basis @ weights * variance[:, None]
+        slope = (pulls @ weights - variance * (basis.flatten(1) @ fit.precision.flatten())) / 2
         # The identity is the prior's curvature and a damping of the step.
         curvature = pulls @ fit.precision @ pulls.T / 2 + torch.eye(len(terms))
         step = torch.linalg.solve(curvature, slope - (log_variance - prior) / PRIOR_SPREAD**2)
@@ -57,12 +65,12 @@ class _Conditioned:
     """One block's covariance, given its evidence."""
 
     def __init__(self, covariance: Tensor, evidence: Evidence) -> None:
-        self.excess = torch.tensor(evidence.excess, dtype=torch.float32)
+        self.statistics = torch.tensor(evidence.statistics, dtype=torch.float32)
         self.noise = torch.tensor(evidence.noise + LEAST_VARIANCE, dtype=torch.float32)
         noisy = covariance.clone()
         noisy.diagonal().add_(self.noise)
         self.factor = torch.linalg.cholesky(noisy)
-        self.weights = torch.cholesky_solve(self.excess[:, None], self.factor)[:, 0]
+        self.weights = torch.cholesky_solve(self.statistics, self.factor)
 
     @cached_property
     def precision(self) -> Tensor:
@@ -72,14 +80,16 @@ class _Conditioned:
         """Mean and variance at `rows` had none of them been seen; at every row had it alone not been, for None."""
         if rows is None:
             spread = 1 / self.precision.diagonal()
-            return torch.stack([self.excess - spread * self.weights, spread - self.noise])
+            return torch.column_stack([self.statistics - spread[:, None] * self.weights, spread - self.noise])
         joint = torch.linalg.inv(self.precision[rows][:, rows])
-        return torch.stack([self.excess[rows] - joint @ self.weights[rows], joint.diagonal() - self.noise[rows]])
+        return torch.column_stack(
+            [self.statistics[rows] - joint @ self.weights[rows], joint.diagonal() - self.noise[rows]]
+        )
 
     def explain(self, cross: Tensor) -> Tensor:
         """The mean, and the variance removed, at listings with covariance `cross` to the block."""
         whitened = torch.linalg.solve_triangular(self.factor, cross.T, upper=False)
-        return torch.stack([(cross * self.weights).sum(1), whitened.T.square().sum(1)])
+        return torch.column_stack([cross.double() @ self.weights.double(), whitened.T.square().sum(1)])
 
 
 @dataclass(frozen=True)
@@ -131,31 +141,32 @@ class Prior:
 
 class Posterior:
     def __init__(self, prior: Prior, evidence: Evidence) -> None:
-        self.prior, self.size = prior, len(evidence.excess)
+        self.prior, self.size = prior, len(evidence.noise)
         pairs = zip(prior.covariances, prior.rows, strict=True)
         self.blocks = [_Conditioned(covariance, evidence.take(rows)) for covariance, rows in pairs]
 
     def leave_one_out(self) -> Belief:
         """What the other configurations say of each: the same footing on which a new listing is forecast."""
-        moments = np.empty((2, self.size))
+        moments = np.empty((self.size, MOMENTS))
         for rows, block in zip(self.prior.rows, self.blocks, strict=True):
-            moments[:, rows] = block.without(None).numpy()
-        return _belief(*moments)
+            moments[rows] = block.without(None).numpy()
+        return _belief(moments)
 
     def leave_out(self, positions: np.ndarray) -> Belief:
         """What the other configurations say of those at `positions`."""
-        moments = np.empty((2, self.size))
+        moments = np.empty((self.size, MOMENTS))
         for rows, block in zip(self.prior.rows, self.blocks, strict=True):
             if len(own := np.flatnonzero(np.isin(rows, positions))):
-                moments[:, rows[own]] = block.without(own).numpy()
-        return _belief(*moments[:, positions])
+                moments[rows[own]] = block.without(own).numpy()
+        return _belief(moments[positions])
 
     def predict(self, traits: Traits) -> Belief:
-        moments = np.empty((2, len(traits.listing)))
+        moments = np.empty((len(traits.listing), MOMENTS))
         for rows, known, block in self._chunks(traits):
             cross = kernels.covariance(traits.take(np.resize(rows, CHUNK)), known, self.prior.variances)
-            moments[:, rows] = block.explain(cross).numpy()[:, : len(rows)]
-        return _belief(moments[0], kernels.prior_variance(traits, self.prior.variances) - moments[1])
+            moments[rows] = block.explain(cross).numpy()[: len(rows)]
+        moments[:, -1] = kernels.prior_variance(traits, self.prior.variances) - moments[:, -1]
+        return _belief(moments)
 
     def contrast_variance(self, left: Traits, right: Traits) -> np.ndarray:
         """The variance of the difference between each pair of listings, in which the doubts that they share cancel."""
@@ -163,7 +174,7 @@ class Posterior:
         variance = np.add(*(kernels.prior_variance(side, self.prior.variances) for side in (left, right)))
         for rows, known, block in self._chunks(left):
             first, second = left.take(rows), right.take(rows)
-            explained = block.explain(covariance(first, known) - covariance(second, known))[1]
+            explained = block.explain(covariance(first, known) - covariance(second, known))[:, -1]
             variance[rows] -= (2 * covariance(first, second).diagonal() + explained).numpy()
         return variance.clip(min=0)
 
@@ -173,5 +184,5 @@ class Posterior:
                 yield rows[start : start + CHUNK], known, block
 
 
-def _belief(mean: np.ndarray, variance: np.ndarray) -> Belief:
-    return Belief(mean, variance.clip(min=LEAST_VARIANCE))
+def _belief(moments: np.ndarray) -> Belief:
+    return Belief(moments[:, :-1], moments[:, -1].clip(min=LEAST_VARIANCE))

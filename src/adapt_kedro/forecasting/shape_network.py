@@ -15,7 +15,7 @@ from adapt_kedro.forecasting.process import Belief
 from adapt_kedro.forecasting.support import Placement
 from adapt_kedro.forecasting.weibull import WeibullMixture
 
-WIDTH = 48
+FEATURES, WIDTH = 7, 48
 # Untrained logits, log shapes and log scales, which make a nearly exponential duration, as GT1's is.
 # The first column is the early component, whose scale is in rounds; the others' are relative to the mean.
 START = ((-3.5, -1.0, 0.0, 0.0), (0.5, 0.1, 0.2, 0.35), (1.2, -1.5, -0.1, 0.45))
@@ -34,15 +34,15 @@ class Inputs(NamedTuple):
     @classmethod
     def of(cls, traits: Traits, placement: Placement, belief: Belief, dtype: torch.dtype) -> Self:
         # Fixed scales, not fitted ones, so that an update can widen the ranges without moving what was learned.
-        rounds = placement.nearest.log_theory + belief.mean
+        rounds = placement.nearest.log_theory + belief.excess
         features = [
             traits.log_price / 1.2,
-            traits.log_pace + 2,
+            traits.log_pace,
             traits.no_increment,
             (rounds - 5) / 1.5,
-            belief.mean * 1.5,
+            *belief.mean.T * 1.5,
         ]
-        columns = np.column_stack(features), placement.log_theory + belief.mean, belief.variance, placement.variance
+        columns = np.column_stack(features), placement.log_theory + belief.excess, belief.variance, placement.variance
         return cls(*(torch.tensor(column, dtype=dtype) for column in columns))
 
     def take(self, rows: Any) -> Self:
@@ -66,7 +66,7 @@ class ShapeNetwork(nn.Module):
         output = nn.Linear(WIDTH, self.start.numel() + 1)
         nn.init.zeros_(output.weight)
         nn.init.zeros_(output.bias)
-        self.layers = nn.Sequential(nn.Linear(5, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU(), output)
+        self.layers = nn.Sequential(nn.Linear(FEATURES, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU(), output)
 
     def forward(self, inputs: Inputs) -> tuple[WeibullMixture, Tensor]:
         """The mixture, and each row's squared departure from the untrained network."""

@@ -10,9 +10,11 @@ from adapt_kedro.auctions.records import prize
 
 # Theory is trusted for a change in log duration well below this. A larger one may pass through only in part.
 THEORY_REACH = 1.5
-# The standard deviation of log duration added for each unit of log distance from the history.
+# The share of a very large change that is held in doubt. At this value the forecast loses as much if all of the
+# change comes true as if none of it does.
+DOUBTED_SHARE = 0.57
+# The standard deviation of log duration added on the way out to one unit of log distance from the history.
 WIDENING = 0.25
-LAG, SPAN, CAP = 0.5, 1.0, 99
 
 
 class Amounts(NamedTuple):
@@ -63,7 +65,7 @@ class Support:
         nearest = Amounts(*map(np.clip, given, self.lowest, self.highest))
         move = given.log_theory - nearest.log_theory
         # Far out, "all of theory's move" and "none of it" are both credible: centre between them, and span both.
-        doubt = move * LAG * -np.expm1(-((move / THEORY_REACH) ** 2))
+        doubt = move * DOUBTED_SHARE * -np.expm1(-((move / THEORY_REACH) ** 2))
         steps = [
             np.log(given.prize / nearest.prize),
             np.log(given.fee / nearest.fee),
@@ -76,6 +78,6 @@ class Support:
         return Placement(
             nearest,
             given.log_theory - doubt,
-            (SPAN * doubt) ** 2 + (WIDENING * np.minimum(distance, CAP)) ** 2,
+            doubt**2 + (WIDENING * np.minimum(distance, 1)) ** 2,
             outside,
         )
