@@ -98,3 +98,8 @@ def test_a_missing_or_ambiguous_source_is_explained(tmp_path):
     (tmp_path / "Prices.xlsx").touch()
     with pytest.raises(InputError, match=r"both Prices\.xlsx and prices\.csv"):
         read(tmp_path)
+
+
+def test_a_numbered_game_is_the_same_with_a_decimal_point(tmp_path):
+    prices, requests = read(tmp_path, PRICES.replace("\na,", "\n7.0,"), REQUESTS.replace("\na,", "\n7,"))
+    assert {*prices["game"], *requests["game"]} == {"7"}

@@ -82,6 +82,12 @@ def _find(folder: Path, name: str) -> Path:
     return found[0]
 
 
+def _games(table: Table) -> pd.Series:
+    """A program that saved one table's game 7 as 7.0 means the same game."""
+    codes, names = pd.factorize(table["game"], use_na_sentinel=False)
+    return pd.Series(pd.Index(names, dtype="str").str.replace(r"^(\d+)\.0+$", r"\1", regex=True)[codes])
+
+
 def _check_keys(table: Table) -> None:
     if not len(table):
         raise InputError(f"{table.source} has a header but no rows.")
@@ -92,7 +98,7 @@ def _check_keys(table: Table) -> None:
 
 def _checked_prices(table: Table) -> pd.DataFrame:
     _check_keys(table)
-    keys = pd.DataFrame({column.name: table[column.name] for column in _KEYS})
+    keys = pd.DataFrame({"game": _games(table), "day": table["day"], "product": table["product"]})
     if (games := keys["game"].nunique()) > MOST_GAMES:
         raise InputError(f"{table.source} has {games:,} games, and the limit is {MOST_GAMES}. Use a part of it.")
     add, base, low, high, mean = table.problems.add, *(table[n] for n in ("base_price", "low", "high", "mean_price"))
@@ -115,14 +121,14 @@ def _checked_prices(table: Table) -> pd.DataFrame:
     add(low > high, "low is above high", low)
     # A dollar of slack allows for rounding.
     add((low <= high) & ((mean < low - 1) | (mean > high + 1)), "mean_price is not between low and high", mean)
-    return table.checked()
+    return table.checked().assign(game=keys["game"])
 
 
 def _checked_requests(table: Table, prices: pd.DataFrame) -> pd.DataFrame:
     _check_keys(table)
-    add, game = table.problems.add, pd.Series(table["game"])
+    add, game = table.problems.add, _games(table)
     last_day = game.map(prices.groupby("game")["day"].max()).to_numpy(float)
-    add(np.isnan(last_day) & game.notna().to_numpy(), "game is not in the table of prices", game)
+    add(np.isnan(last_day) & (game != "").to_numpy(), "game is not in the table of prices", game)
     add(table["due_day"] <= table["day"], "due_day is not after day", table["due_day"])
     add(table["quantity"] <= 0, "quantity is not positive", table["quantity"])
 
@@ -140,4 +146,4 @@ def _checked_requests(table: Table, prices: pd.DataFrame) -> pd.DataFrame:
     add((won == 1) & (bid > table["reserve_price"]), "own_won is true, but own_bid is above reserve_price", bid)
     # The result of a bid on a day that the prices do not reach yet is rightly unknown.
     add((bid > 0) & (table.filled("own_won", -1) == -1) & (table["day"] <= last_day), "has an own_bid but no own_won")
-    return table.checked().assign(own_bid=bid, own_won=np.where(bid > 0, won, np.nan))
+    return table.checked().assign(game=game, own_bid=bid, own_won=np.where(bid > 0, won, np.nan))

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from adapt_kedro.evaluation.report import Section, render_report
 from adapt_kedro.supply_chain.agents.roster import GROUPS
@@ -15,7 +16,14 @@ from adapt_kedro.supply_chain.experiments.groups import CURVE_GROUP, OTHER_GROUP
 from adapt_kedro.supply_chain.experiments.tournaments import DATA
 from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, METHODS, NO_CHANGE, OURS
 from adapt_kedro.supply_chain.reports import paper
-from adapt_kedro.supply_chain.reports.parts import RMS_LABEL, four_places, new_figure, p_value_text, tests_table
+from adapt_kedro.supply_chain.reports.parts import (
+    PAIRED_TESTS,
+    RMS_LABEL,
+    four_places,
+    new_figure,
+    p_value_text,
+    tests_table,
+)
 
 MILLION = 1e6
 
@@ -42,7 +50,8 @@ def experiments_report(
             "Summary",
             [
                 "The task is to predict how far a computer's mean price will move in ten days. Errors are shares of "
-                "its base price, always on games that the predictor was not trained on. Tests pair games.",
+                "its base price, always on games that the predictor was not trained on. Ours also reads "
+                "the suppliers' quotes and smoothed signals, beyond the 31 features.",
                 _headline(transfer),
                 _profit_verdict(worth),
             ],
@@ -63,6 +72,7 @@ def experiments_report(
                 paper.FIGURE_3,
                 learning,
                 _by_games(curves, METHODS),
+                PAIRED_TESTS,
                 tests_table(tests_of["learning curve"], by_games),
             ],
         ),
@@ -71,6 +81,7 @@ def experiments_report(
             [
                 "RMS error on each group, with the paper's in brackets.",
                 _transfer_table(transfer),
+                PAIRED_TESTS,
                 tests_table(tests_of["transfer"], {"tested_on": "group"}),
             ],
         ),
@@ -85,6 +96,7 @@ def experiments_report(
                 _by_games(rounds, (FIXED, LEARNED, MIXED, OLD_STACKED, STACKED)),
                 "What cross-validation chose, on average:",
                 choices.drop(columns=["data", "run"]).rename(columns=by_games).groupby("games").mean().reset_index(),
+                PAIRED_TESTS,
                 tests_table(tests_of["adaptation"], by_games),
             ],
         ),
@@ -98,9 +110,12 @@ def experiments_report(
 
 
 def _headline(transfer: pd.DataFrame) -> pd.DataFrame:
-    heuristic = transfer.loc[(HEURISTIC, UNTRAINED)]
-    additive, ours = (np.diag(transfer.loc[method].loc[list(GROUPS)]) for method in (ADDITIVE, OURS))
-    in_paper = np.diag(paper.TABLE_4.loc[list(GROUPS)]) / paper.TABLE_4.loc[HEURISTIC]
+    def with_mean(by_group: ArrayLike) -> pd.Series:
+        return pd.Series(np.append(by_group, np.mean(np.asarray(by_group))), [*GROUPS, "mean"])
+
+    heuristic = with_mean(transfer.loc[(HEURISTIC, UNTRAINED)])
+    additive, ours = (with_mean(np.diag(transfer.loc[method].loc[list(GROUPS)])) for method in (ADDITIVE, OURS))
+    in_paper = with_mean(np.diag(paper.TABLE_4.loc[list(GROUPS)])) / with_mean(paper.TABLE_4.loc[HEURISTIC])
     columns = {
         HEURISTIC: heuristic,
         ADDITIVE: additive,

@@ -8,7 +8,7 @@ from adapt_kedro.evaluation.report import Section, render_report
 from adapt_kedro.supply_chain.experiments.scoring import compare
 from adapt_kedro.supply_chain.prediction.features import HORIZON
 from adapt_kedro.supply_chain.prediction.predictors import METHODS, OURS
-from adapt_kedro.supply_chain.reports.parts import four_places, new_figure, tests_table
+from adapt_kedro.supply_chain.reports.parts import PAIRED_TESTS, four_places, new_figure, tests_table
 
 
 def forecast_report(
@@ -29,13 +29,16 @@ def forecast_report(
     by_game = np.sqrt(errors.pivot_table("mse", "game", "method", sort=False)).reset_index()
     tests = compare(errors, "data", [(OURS, method) for method in METHODS if method != OURS])
     latest = its_forecasts[its_forecasts["day"] == day].set_index("product").filter(regex="price|change").sort_index()
+    latest = latest.dropna(axis="columns", how="all")
     sections = [
         Section(
             "Ten-day price change",
             [
                 "RMS error as a share of the base price. Each game is predicted by models trained on other games.",
                 four_places(scores.drop(columns="data")).rename(columns=lambda name: name.replace("_", " ")),
+                PAIRED_TESTS,
                 tests_table(tests, {}),
+                "RMS error by game:",
                 four_places(by_game),
             ],
         ),
@@ -52,6 +55,8 @@ def forecast_report(
         Section(
             "Offer acceptance",
             [
+                "The curves are for a request whose reserve price allows the bid. While you win every bid, nothing "
+                "shows how much higher the rivals are, and the curve above your own prices is a guess.",
                 acceptance,
                 "Brier scores of your own bids, each judged before its day's results; lower is better."
                 if len(bids)
@@ -78,6 +83,7 @@ def _acceptance_figure(curves: pd.DataFrame, bids: pd.DataFrame, data: str) -> F
         curve = curves[curves["days_ahead"] == ahead]
         panels[0].plot(curve["bid"], curve["win_chance"], label=f"day {curve['day'].iloc[0] + ahead}")
     panels[0].set(xlabel=f"Bid for computer {curves['product'].iloc[0]} (dollars)", ylabel="Chance of winning")
+    panels[0].set_ylim(-0.03, 1.03)
     panels[0].legend(frameon=False)
     if len(bids):
         tenths = bids.groupby(bids["win_chance"].round(1))[["win_chance", "own_won"]].mean()

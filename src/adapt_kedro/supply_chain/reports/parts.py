@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 RMS_LABEL = "RMS error (share of base price)"
+PAIRED_TESTS = "Paired t-tests over the test games; a negative difference favours the first:"
 
 
 def new_figure(title: str, data: str, panels: int = 1) -> tuple[Figure, list[Axes]]:
