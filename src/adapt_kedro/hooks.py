@@ -21,6 +21,8 @@ from adapt_kedro.datasets import CsvDataset, PageDataset, StagedFile
 from adapt_kedro.errors import InputError
 from adapt_kedro.lineage import lineages
 
+MOST_SEEDS = 1000
+
 logger = logging.getLogger(__name__)
 
 
@@ -32,6 +34,9 @@ class ParameterNames:
         loader = context.config_loader
         defaults = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")["parameters"]
         _check_names(loader["parameters"], defaults)
+        # Kedro validates blocks of parameters, but not one that stands alone.
+        if type(seeds := loader["parameters"]["seeds"]) is not int or not 1 <= seeds <= MOST_SEEDS:
+            raise InputError(f"seeds is how many seeds to run: a whole number from 1 to {MOST_SEEDS}, not {seeds}.")
 
 
 def _check_names(given: Mapping[str, Any], known: Mapping[str, Any], prefix: str = "") -> None:

@@ -1,6 +1,7 @@
 """A Kedro session in which a user's mistake ends with its message alone."""
 
 import logging
+import re
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from kedro.validation.exceptions import ParameterValidationError
 from adapt_kedro.errors import InputError
 
 MISTAKES = (InputError, ParameterValidationError, MissingConfigException)
+PYDANTIC_DETAIL = re.compile(r" \[type=.*\]\n +For further information visit \S+")
 
 
 class RefusedRun(click.ClickException, InputError):
@@ -21,7 +23,7 @@ class RefusedRun(click.ClickException, InputError):
 class Session(KedroSession):
     def run(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         # These log every load and save, repeat each error, and advise resuming from files that a failed run discards.
-        for chatty in ("kedro.io", "kedro.pipeline", "kedro.runner"):
+        for chatty in ("kedro.io", "kedro.pipeline", "kedro.runner", "kedro.validation"):
             logging.getLogger(chatty).setLevel(logging.CRITICAL)
         for name in kwargs.get("pipeline_names") or []:
             if name not in pipelines:
@@ -33,5 +35,5 @@ class Session(KedroSession):
             # Kedro wraps what a dataset raises.
             for cause in (error, error.__cause__):
                 if isinstance(cause, MISTAKES):
-                    raise RefusedRun(str(cause)) from error
+                    raise RefusedRun(PYDANTIC_DETAIL.sub("", str(cause))) from error
             raise

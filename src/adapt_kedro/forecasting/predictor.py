@@ -22,6 +22,8 @@ from adapt_kedro.training import Schedule, one_thread, seeded, train
 
 BATCH_SIZE = 128
 EPOCHS, FEWEST_STEPS, LEARNING_RATE, WEIGHT_DECAY = 40, 60, 0.015, 0.05
+# A smaller history takes smaller steps, or the network grows sure of itself on a few outliers.
+FULL_RATE_FROM = 900
 # How many configurations' worth of evidence it takes to move the network from its untrained, theory-like answer.
 SHAPE_PRIOR = 2.5
 # A configuration with this many auctions counts for half as much as one with very many.
@@ -113,6 +115,7 @@ class Predictor:
             mixture, departure = network(inputs.take(rows))
             return (weight[rows] * likelihood.take(rows).nll(mixture) + prior * departure).mean()
 
+        learning_rate *= np.clip(len(self.history) / FULL_RATE_FROM, 0.15, 1)
         epochs = max(epochs, FEWEST_STEPS // math.ceil(len(history) / BATCH_SIZE))
         schedule = Schedule(
             epochs=epochs, batch_size=BATCH_SIZE, learning_rate=learning_rate, weight_decay=WEIGHT_DECAY
