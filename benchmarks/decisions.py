@@ -30,7 +30,9 @@ def unseen_products() -> None:
     folds.loc["all"] = folds.sum()
     table = folds[["before", "after"]].div(folds["configurations"], axis=0).add_prefix("NLL ")
     table["forecast / actual revenue"] = folds["forecast"] / folds["actual"]
-    show(f"Unseen products by fold: NLL before and after five own auctions, and total revenue. Data: {data.name}", table)
+    show(
+        f"Unseen products by fold: NLL before and after five own auctions, and total revenue. Data: {data.name}", table
+    )
 
 
 def chosen_rules() -> None:
@@ -45,7 +47,10 @@ def chosen_rules() -> None:
     share = revenue / revenue.groupby(table["listing"]).transform("max")
     rows = {"recommended": share[table["status"] == RECOMMENDED], "any supported": share}
     summary = pd.DataFrame({name: values.agg(["mean", "min"]) for name, values in rows.items()}).T
-    show(f"True expected revenue as a share of the best supported rule's, on 100 new listings. Data: {data.name}", summary)
+    show(
+        f"True expected revenue as a share of the best supported rule's, on 100 new listings. Data: {data.name}",
+        summary,
+    )
 
 
 def main() -> None:

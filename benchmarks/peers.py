@@ -55,7 +55,7 @@ def features(training: History, embeddings: pd.DataFrame, components: int) -> Ca
 
 
 def sample(history: History, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """`most` auctions of each configuration, at even quantiles, so that configurations count equally as in the score."""
+    """`most` auctions of each configuration, at even quantiles, so that each counts equally, as in the score."""
     levels = (np.arange(len(history))[:, None] + (np.arange(most) + 0.5) / most).ravel()
     entry = np.searchsorted(history.share.cumsum(), levels)
     return history.row[entry], history.duration[entry].astype(float)
@@ -147,7 +147,9 @@ def ten_configurations() -> None:
         game = Equilibrium(Terms.of(rest.configurations), GAMES["GT1"].bidders(len(rest)))
         row = {
             "GT1": nll(game, rest).mean(),
-            "ADAPT+": nll(learn(known, data.embeddings, draw).predict(rest.configurations, data.embeddings), rest).mean(),
+            "ADAPT+": nll(
+                learn(known, data.embeddings, draw).predict(rest.configurations, data.embeddings), rest
+            ).mean(),
         }
         # Ten configurations leave nothing to tune on, so each of the peer's settings is shown.
         for settings in [(0, 0.01), (0, 0.1), (0, 1.0), (4, 0.1)]:

@@ -46,12 +46,18 @@ def python() -> None:
     data, rows = load("swoopo"), {}
     history, split = data.history(), data.splits("random", 1)[0]
     with one_thread():
-        rows["one seed of ADAPT, embeddings to scores"], parameters = cpu_seconds(one_seed_of_adapt, split, data.embeddings)
+        rows["one seed of ADAPT, embeddings to scores"], parameters = cpu_seconds(
+            one_seed_of_adapt, split, data.embeddings
+        )
         everything = History.from_tables(*data.records[:2])
         bidders = Bidders.from_table(parameters[parameters["method"] == "GT2"].sort_values("configuration"))
         likelihood = GameLikelihood.of(everything)
-        rows["one GT2 likelihood, as in fitting"] = np.median([cpu_seconds(likelihood.nll, bidders)[0] for _ in range(20)])
-        rows["one GT2 likelihood, exact"], exact = cpu_seconds(Equilibrium(likelihood.terms, bidders).log_likelihood, everything)
+        rows["one GT2 likelihood, as in fitting"] = np.median(
+            [cpu_seconds(likelihood.nll, bidders)[0] for _ in range(20)]
+        )
+        rows["one GT2 likelihood, exact"], exact = cpu_seconds(
+            Equilibrium(likelihood.terms, bidders).log_likelihood, everything
+        )
         rows["Forecaster.fit"], model = cpu_seconds(Forecaster().fit, history, data.embeddings)
         new = history.sample(100, random_state=0).assign(bid_fee=0.5)
         rows["Forecaster.update, 100 auctions"] = cpu_seconds(model.update, new, data.embeddings)[0]
@@ -95,7 +101,9 @@ def measure(*command: str | Path) -> dict[str, float]:
 
 def kedro(pipeline: str, folder: str, *parameters: str, swoopo: bool = False) -> dict[str, float]:
     given = [f"data_dir={folder}", *parameters, *[f"swoopo_dir={SWOOPO_DIR}"] * bool(swoopo and SWOOPO_DIR)]
-    return measure(BIN / "kedro", "run", f"--pipelines={pipeline}", *["--env=swoopo"] * swoopo, "--params", ",".join(given))
+    return measure(
+        BIN / "kedro", "run", f"--pipelines={pipeline}", *["--env=swoopo"] * swoopo, "--params", ",".join(given)
+    )
 
 
 def commands() -> None:
@@ -121,7 +129,9 @@ def scaling() -> None:
         for times in (1, 10):
             # Each copy has products and prices of its own.
             copies = [
-                history.assign(product=history["product"] + f" series {copy}", retail_price=history["retail_price"] + copy)
+                history.assign(
+                    product=history["product"] + f" series {copy}", retail_price=history["retail_price"] + copy
+                )
                 for copy in range(times)
             ]
             larger = pd.concat(copies).drop(columns="configuration")

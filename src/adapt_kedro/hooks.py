@@ -2,14 +2,15 @@
 
 import logging
 import os
+from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import ExitStack
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import yaml
 from filelock import FileLock, Timeout
-from kedro.config import OmegaConfigLoader
 from kedro.framework.context import KedroContext
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
@@ -32,8 +33,9 @@ class ParameterNames:
     @hook_impl
     def after_context_created(self, context: KedroContext) -> None:
         loader = context.config_loader
-        defaults = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")["parameters"]
-        _check_names(loader["parameters"], defaults)
+        # Not through a second Kedro loader, which would take over the process's `globals` resolver.
+        defaults = (yaml.safe_load(file.read_bytes()) for file in Path(loader.conf_source).glob("base/parameters*.yml"))
+        _check_names(loader["parameters"], ChainMap(*defaults))
         # Kedro validates blocks of parameters, but not one that stands alone.
         if type(seeds := loader["parameters"]["seeds"]) is not int or not 1 <= seeds <= MOST_SEEDS:
             raise InputError(f"seeds is how many seeds to run: a whole number from 1 to {MOST_SEEDS}, not {seeds}.")

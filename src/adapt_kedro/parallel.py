@@ -1,5 +1,6 @@
 """The one map that all independent fits go through."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -32,7 +33,7 @@ def parallel_map(
     with _backend(compute):
         calls = (delayed(_on_one_thread)(function, task) for task in tasks)
         results = Parallel(return_as="generator", batch_size=1)(calls)
-        return list(tqdm(results, desc=label, total=len(tasks), mininterval=1, ncols=90))
+        return list(tqdm(results, desc=label, total=len(tasks), mininterval=1 if sys.stderr.isatty() else 15, ncols=90))
 
 
 def _on_one_thread(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:

@@ -1,10 +1,15 @@
 """Kedro's project settings."""
 
+import os
+
 from adapt_kedro.catalog import CONFIG_LOADER_ARGS, conf_source
 from adapt_kedro.hooks import AllOrNothing, ParameterNames, Progress
 from adapt_kedro.session import Session
 
 __all__ = ["CONFIG_LOADER_ARGS", "CONF_SOURCE", "DISABLE_HOOKS_FOR_PLUGINS", "HOOKS", "SESSION_CLASS"]
+
+# Threads that spin while they wait make a run ten times slower on a busy machine. Read when torch is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 CONF_SOURCE = str(conf_source())
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)

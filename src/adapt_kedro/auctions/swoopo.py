@@ -71,4 +71,6 @@ def read_swoopo(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         files = (Path(unpacked, "targets_all", f"target_data_NP_{row:04d}.csv") for row in published.index)
         durations = [pd.read_csv(file)["N"].to_numpy(np.int64) for file in files]
     number = np.repeat(published.index, [len(own) for own in durations])
-    return configurations, pd.DataFrame({"configuration": number, "duration": np.concatenate(durations), "finished": True})
+    return configurations, pd.DataFrame(
+        {"configuration": number, "duration": np.concatenate(durations), "finished": True}
+    )

@@ -115,7 +115,8 @@ def _adapt(fixed: Stack, new: History, pooled: History, embeddings: pd.DataFrame
 
 
 def _new_rule(configurations: pd.DataFrame, auctions: pd.DataFrame, change: RuleChange) -> tuple[str, float]:
-    column = change.column or next((name for name in RULE if configurations[name].nunique() > 1), RULE[0])
+    varied = [name for name in RULE if configurations[name].nunique() > 1]
+    column = change.column or (varied or RULE)[0]
     values = configurations.set_index("configuration")[column]
     if change.new_value is not None:
         return column, change.new_value

@@ -23,10 +23,10 @@ class Advice(Options):
     """A rule is supported where it has `fewest_auctions` on prizes within a factor of `price_band` of the listing's."""
 
     fewest_auctions: PositiveFloat = 30
-    price_band: float = Field(2.0, ge=1)
+    price_band: float = Field(default=2.0, ge=1)
     # Further values to compare.
-    fees: tuple[PositiveFloat, ...] = Field((), max_length=20)
-    increments: tuple[NonNegativeFloat, ...] = Field((), max_length=20)
+    fees: tuple[PositiveFloat, ...] = Field(default=(), max_length=20)
+    increments: tuple[NonNegativeFloat, ...] = Field(default=(), max_length=20)
 
 
 def recommend(

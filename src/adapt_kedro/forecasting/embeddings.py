@@ -64,7 +64,7 @@ def _load(encoder: str) -> Any:
     from transformers.utils import logging
 
     logging.disable_progress_bar()
-    options = {"device": "cpu", "model_kwargs": {"use_safetensors": True}}
+    options: dict[str, Any] = {"device": "cpu", "model_kwargs": {"use_safetensors": True}}
     try:
         # A copy on disk is used without asking the hub, so that results repeat and no connection is needed.
         return SentenceTransformer(encoder, local_files_only=True, **options)

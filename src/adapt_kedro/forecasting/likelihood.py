@@ -40,5 +40,7 @@ def _summarise(history: History, chosen: np.ndarray) -> tuple[np.ndarray, np.nda
     row = history.row[chosen]
     rank = np.arange(len(row)) - np.searchsorted(row, row)
     cell = row * CELLS + rank * CELLS // np.bincount(row, minlength=len(history))[row]
-    points, weights = two_point_rule(cell, history.share[chosen], np.log(history.duration[chosen]), len(history) * CELLS)
+    points, weights = two_point_rule(
+        cell, history.share[chosen], np.log(history.duration[chosen]), len(history) * CELLS
+    )
     return np.rint(np.exp(points)).clip(min=1).reshape(len(history), -1), weights.reshape(len(history), -1)

@@ -64,7 +64,7 @@ class Stack:
         weights = torch.tensor(self.weights, dtype=torch.float64)[:, None].repeat(1, len(listings))
         if self.old and self.latest:
             # The weights were chosen for unseen listings; only the latest predictor knows a listing's own auctions.
-            seen = np.isin(identities(listings), identities(self.latest.history.configurations))
+            seen = torch.tensor(np.isin(identities(listings), identities(self.latest.history.configurations)))
             weights[:-1, seen], weights[-1, seen] = 0.0, 1.0
         return WeibullMixture.blend([member.predict(listings, embeddings) for member in self.members], weights)
 

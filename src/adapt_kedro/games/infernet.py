@@ -34,7 +34,9 @@ class InferNet(nn.Module):
     def __init__(self, game: Game, training: pd.DataFrame, embeddings: pd.DataFrame, settings: InferNetSettings):
         super().__init__()
         self.game = game
-        self.reduce = Projection.principal(embeddings.loc[training["product"]].to_numpy(), settings.embedding_components)
+        self.reduce = Projection.principal(
+            embeddings.loc[training["product"]].to_numpy(), settings.embedding_components
+        )
         terms = _terms(training)
         self.standardise, self.seen = Projection.standard(terms), (terms.min(0), terms.max(0))
         output = nn.Linear(settings.width, len(game.free))
@@ -76,7 +78,14 @@ def fit_infernet(
     def loss(inputs: Tensor, likelihood: GameLikelihood) -> Tensor:
         return likelihood.nll(network(inputs, likelihood.terms.prize)).mean()
 
-    train(network, lambda rows: loss(inputs[rows], likelihood.take(rows)), len(training), settings, seed, lambda: loss(*held_out))
+    train(
+        network,
+        lambda rows: loss(inputs[rows], likelihood.take(rows)),
+        len(training),
+        settings,
+        seed,
+        lambda: loss(*held_out),
+    )
     return network
 
 

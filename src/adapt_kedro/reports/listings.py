@@ -92,7 +92,8 @@ def forecast_report(forecasts: pd.DataFrame) -> tuple[str, Figure]:
     )
     panel.set(xscale="log", xlabel="revenue (log scale)", ylim=(len(rows) - 0.5, -0.5))
     figure.legend(loc="outside lower center", ncols=3, fontsize=8)
-    total = f"{len(forecasts):,} listings are expected to bring {forecasts['revenue_mean'].sum():,.2f} in all, against a cost of {forecasts['cost'].sum():,.2f}."
+    revenue, cost = forecasts[["revenue_mean", "cost"]].sum()
+    total = f"The expected revenue of all listings is {revenue:,.2f}, against a cost of {cost:,.2f}."
     beyond = (
         "An extrapolation has a price, fee or increment outside the history's range: it rests on theory, and is wider."
     )

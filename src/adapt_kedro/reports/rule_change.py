@@ -11,14 +11,15 @@ from adapt_kedro.reports.drawing import BLUE, GREEN, GREY, PURPLE, RED, YELLOW, 
 
 COLOURS = dict(zip(METHODS, (GREY, GREEN, BLUE, YELLOW, RED, PURPLE), strict=True))
 LEGEND = (
-    "fixed: the old model, unchanged. new alone: a model of the new auctions only. pooled: a full refit on old and new. "
-    "mixed: the old model with the new auctions added, and the old ones weighted by cross-validation. stacked: a mixture "
-    "of fixed and new alone, weighted by cross-validation. update: Forecaster.update, which stacks fixed and mixed."
+    "fixed: the old model, unchanged. new alone: a model of the new auctions only. pooled: a full refit on old and "
+    "new. mixed: the old model with the new auctions added, and the old ones weighted by cross-validation. stacked: a "
+    "mixture of fixed and new alone, weighted by cross-validation. update: Forecaster.update, which stacks fixed and "
+    "mixed."
 )
 
 
 def summarise_curves(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each method's mean NLL at each size, and its excess over fixed and over update, with 95% intervals paired by seed."""
+    """Mean NLL by method and size, and its excess over fixed and over update, with 95% intervals paired by seed."""
     rows = []
     for (data, protocol, seen), at_size in scores.groupby(["data", "protocol", "seen"]):
         by_seed = at_size.pivot(index="seed", columns="method", values="nll")
