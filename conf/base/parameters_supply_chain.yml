@@ -9,9 +9,9 @@ supply_chain:
     profit_games: 12   # for each row of Table 6
     folds: 5           # Figure 3 and Table 4: `runs` runs of cross-validation over a group's games
     runs: 1
-    training_games: [1, 2, 4, 8]        # Figure 3, which also trains on all the games outside a fold
-    completed_games: [1, 2, 4, 6, 8, 12]  # Figures 4 and 5
-    draws: 8           # choices of the completed games
+    training_games: [1, 3, 8]          # Figure 3, which also trains on all the games outside a fold
+    completed_games: [1, 2, 4, 6, 10]  # Figures 4 and 5
+    draws: 6           # choices of the completed games
 
   full:
     warm_up_games: 40

@@ -56,7 +56,8 @@ class Schedule:
         return units
 
 
-@njit(cache=True)
+# Inlined, because passing arrays costs more than this work.
+@njit(cache=True, inline="always", error_model="numpy")
 def _build(product: int, units: float, day: int, cycles: np.ndarray, parts: np.ndarray, planned: np.ndarray) -> float:
     units = min(units, cycles[day] / rules.CYCLES[product])
     for part in rules.PRODUCT_PARTS[product]:
@@ -73,7 +74,7 @@ def _build(product: int, units: float, day: int, cycles: np.ndarray, parts: np.n
     return units
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
 def claim(
     product: int,
     units: float,
@@ -90,7 +91,8 @@ def claim(
     for day in range(last_day, -1, -1):
         if units <= 0:
             break
-        units -= _build(product, units, day, cycles, parts, planned)
+        if cycles[day] > 0:
+            units -= _build(product, units, day, cycles, parts, planned)
     return units
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.messages import ACCEPT, DECLINE, INQUIRY, Morning
@@ -51,24 +52,38 @@ class SupplyManager:
 
     def inquiries(self, morning: Morning, daily_use: np.ndarray, spoken_for: np.ndarray) -> np.ndarray:
         """`daily_use` is the projected use of each part; `spoken_for` is what open orders need, less spare stock."""
-        due = morning.day + self._leads
-        arrived = morning.parts_due.cumsum(axis=0)[np.minimum(due + 1, rules.LAST_DAY)].T
-        just_accepted = rules.LINES_OF_PART @ morning.offers["quantity"].cumsum(axis=1)
         days_to_cover = np.minimum(self._leads + self._buffer_days, LAST_USEFUL_DAY - morning.day)
-        gap = daily_use[:, None] * days_to_cover + (spoken_for - morning.parts)[:, None] - arrived - just_accepted
-        # Close the nearest gap quickly and later ones gradually: the projection will change.
-        needed = np.maximum.accumulate(np.maximum(gap, 0), axis=1)
-        units = np.diff(needed, axis=1, prepend=0) * np.minimum(1, 3 / self._leads + 0.1)
-
-        preference = np.exp(-self._quotes / 0.05)
+        just_accepted = rules.LINES_OF_PART @ morning.offers["quantity"].cumsum(axis=1)
+        wanted = daily_use[:, None] * days_to_cover + (spoken_for - morning.parts)[:, None] - just_accepted
+        preference = np.exp(self._quotes / -0.05)
         share = preference / (rules.LINES_OF_PART @ preference)[rules.LINE_PART]
-        # Pay no more for a far day than the nearer days have been costing.
-        if_waiting = self._quotes.cumsum(axis=1)[:, :-1] / np.arange(1, rules.INQUIRIES_PER_LINE)
-        if_waiting += WORTH_OF_CERTAINTY / LINE_BASE_PRICE
-        limit = np.minimum(np.column_stack([self._most_price, if_waiting]), self._most_price[:, None])
-
         inquiries = np.zeros(share.shape, INQUIRY)
-        inquiries["due"] = np.where(due <= LAST_USEFUL_DAY, due, 0)
-        inquiries["quantity"] = np.minimum(units[rules.LINE_PART] * share, MOST_UNITS)
-        inquiries["reserve"] = limit * LINE_BASE_PRICE
+        _ask(morning.day, self._leads, wanted, morning.parts_due, share, self._quotes, self._most_price, inquiries)
         return inquiries
+
+
+@njit(cache=True)
+def _ask(
+    day: int,
+    leads: np.ndarray,
+    wanted: np.ndarray,
+    parts_due: np.ndarray,
+    share: np.ndarray,
+    quotes: np.ndarray,
+    most_price: np.ndarray,
+    inquiries: np.ndarray,
+) -> None:
+    """Fills `inquiries`. `wanted` is by part and lead, before deliveries; `share` is each line's share of its part."""
+    for line, part in enumerate(rules.LINE_PART):
+        base, covered, quoted = rules.PART_BASE_PRICE[part], 0.0, 0.0
+        for slot, lead in enumerate(leads):
+            gap = max(wanted[part, slot] - parts_due[: day + lead + 2, part].sum() - covered, 0)
+            covered += gap
+            inquiry = inquiries[line, slot]
+            inquiry["due"] = day + lead if day + lead <= LAST_USEFUL_DAY else 0
+            # Close the nearest gap quickly and later ones gradually: the projection will change.
+            inquiry["quantity"] = min(gap * min(1, 3 / lead + 0.1) * share[line, slot], MOST_UNITS)
+            # Pay no more for a far day than the nearer days have been costing.
+            if_waiting = quoted / slot + WORTH_OF_CERTAINTY / base if slot else np.inf
+            inquiry["reserve"] = min(if_waiting, most_price[line]) * base
+            quoted += quotes[line, slot]

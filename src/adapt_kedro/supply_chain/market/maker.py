@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.messages import REQUEST
@@ -42,35 +43,17 @@ class Maker:
 
     def run_factory(self, day: int, deliveries: np.ndarray, production: np.ndarray) -> None:
         """Yesterday's plan: deliveries, then production. A line that lacks anything does not run."""
-        is_open = np.ones(len(self.orders), bool)
-        for index, order in zip(np.flatnonzero(deliveries), self.orders[deliveries].tolist(), strict=True):
-            product, quantity, due, _, _, price = order
-            if quantity <= self.computers[product]:
-                self.computers[product] -= quantity
-                self.delivered[product] += quantity
-                self._receivable[min(max(due, day), rules.LAST_DAY)] += quantity * price
-                is_open[index] = False
+        is_open = ~deliveries
+        _deliver(day, self.orders, is_open, self.computers, self.delivered, self._receivable)
         self._fine_late_orders(day, is_open)
-        self._produce(production)
+        _produce(production, self.parts, self.computers, self.built)
 
     def _fine_late_orders(self, day: int, is_open: np.ndarray) -> None:
         days_late = day - self.orders["due"]
-        self.book("penalties", -self.orders["penalty"][days_late > 0].sum())
+        self.book("penalties", -(self.orders["penalty"] @ (days_late > 0)))
         cancelled = is_open & (days_late >= rules.MOST_PENALTIES)
-        self.cancelled_value += (self.orders["quantity"] * self.orders["price"])[cancelled].sum()
-        self.orders = self.orders[is_open & ~cancelled]
-
-    def _produce(self, production: np.ndarray) -> None:
-        cycles, parts = rules.FACTORY_CYCLES, self.parts.tolist()
-        lines = zip(production.tolist(), rules.CYCLES.tolist(), rules.PRODUCT_PARTS.tolist(), strict=True)
-        for product, (units, cycles_each, needs) in enumerate(lines):
-            if units > 0 and units * cycles_each <= cycles and all(parts[part] >= units for part in needs):
-                cycles -= units * cycles_each
-                for part in needs:
-                    parts[part] -= units
-                self.computers[product] += units
-                self.built[product] += units
-        self.parts[:] = parts
+        self.cancelled_value += (self.orders["quantity"] * self.orders["price"]) @ cancelled
+        self.orders = self.orders.compress(is_open & ~cancelled)
 
     def settle(self, day: int) -> None:
         """The day's interest, storage and payments from customers."""
@@ -83,3 +66,38 @@ class Maker:
         """At the end, an undelivered order pays what is left of its penalties."""
         paid = np.maximum(rules.LAST_DAY - self.orders["due"], 0)
         self.book("penalties", -(self.orders["penalty"] @ (rules.MOST_PENALTIES - paid)))
+
+
+@njit(cache=True)
+def _deliver(
+    day: int,
+    orders: np.ndarray,
+    is_open: np.ndarray,
+    computers: np.ndarray,
+    delivered: np.ndarray,
+    receivable: np.ndarray,
+) -> None:
+    """Ships each order that is not `is_open`, or marks it open again if the computers are not there."""
+    for index in np.flatnonzero(~is_open):
+        order = orders[index]
+        product, quantity = order["product"], order["quantity"]
+        is_open[index] = quantity > computers[product]
+        if not is_open[index]:
+            computers[product] -= quantity
+            delivered[product] += quantity
+            receivable[min(max(order["due"], day), rules.LAST_DAY)] += quantity * order["price"]
+
+
+@njit(cache=True)
+def _produce(production: np.ndarray, parts: np.ndarray, computers: np.ndarray, built: np.ndarray) -> None:
+    cycles = rules.FACTORY_CYCLES
+    for product, units in enumerate(production):
+        possible = cycles // rules.CYCLES[product]
+        for part in rules.PRODUCT_PARTS[product]:
+            possible = min(possible, parts[part])
+        if 0 < units <= possible:
+            cycles -= units * rules.CYCLES[product]
+            for part in rules.PRODUCT_PARTS[product]:
+                parts[part] -= units
+            computers[product] += units
+            built[product] += units

@@ -37,6 +37,7 @@ BAND = 0.002
 # The filter evaluates the normal distribution 30 million times a game; a table is ten times faster than erf.
 _WIDEST_Z, _STEPS_PER_Z = 6, 64
 _NORMAL_TABLE = ndtr(np.arange(-_WIDEST_Z * _STEPS_PER_Z, _WIDEST_Z * _STEPS_PER_Z + 2) / _STEPS_PER_Z)
+_NORMAL_RISE = np.diff(_NORMAL_TABLE)
 
 
 class AcceptancePredictor:
@@ -89,14 +90,14 @@ def win_chance(curves: np.ndarray, product: np.ndarray, price: np.ndarray) -> np
     return below + (position - left) * (curves[product, left + 1] - below)
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def _normal_cdf(z: float) -> float:
     position = (min(max(z, -_WIDEST_Z), _WIDEST_Z) + _WIDEST_Z) * _STEPS_PER_Z
-    left = int(position)
-    return _NORMAL_TABLE[left] + (position - left) * (_NORMAL_TABLE[left + 1] - _NORMAL_TABLE[left])
+    left = np.uint32(position)  # unsigned, so that indexing need not wrap around
+    return _NORMAL_TABLE[left] + (position - left) * _NORMAL_RISE[left]
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def _mix(mean: np.ndarray, spread: np.ndarray, prices: np.ndarray, chance: np.ndarray) -> None:
     for product in range(len(mean)):
         for particle in range(PARTICLES):
@@ -108,7 +109,7 @@ def _mix(mean: np.ndarray, spread: np.ndarray, prices: np.ndarray, chance: np.nd
                 chance[product, index] += (1.0 if z > _WIDEST_Z else _normal_cdf(z)) / PARTICLES
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _weigh(
     mean: np.ndarray,
     spread: np.ndarray,
