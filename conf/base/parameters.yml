@@ -40,13 +40,13 @@ reading:
 encoder: sentence-transformers/all-MiniLM-L6-v2
 
 infernet:
-  embedding_components: 32
+  embedding_components: 64
   width: 32
   epochs: 40
   batch_size: 128
-  learning_rate: 0.01
-  weight_decay: 0.1
-  patience: 8
+  learning_rate: 0.03
+  weight_decay: 0.5
+  patience: 15
 
 annealing:
   steps: 400

@@ -36,7 +36,8 @@ def score_methods(
             tables.append(
                 split.label(tabulate_scores(split.test, own["nll"].to_numpy(), own["crps"].to_numpy(), 0.0), TRUTH)
             )
-    return joined(tables)
+    scores = joined(tables)
+    return scores.iloc[scores.groupby(["protocol", "seed"], sort=False).ngroup().argsort(kind="stable")]
 
 
 def calibrate_methods(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from adapt_kedro.auctions.records import History, prize
@@ -19,13 +19,13 @@ START = {"loss_aversion": 1.0, "weighting": 0.95, "sunk_cost_share": 0.1}
 
 
 class InferNetSettings(Schedule):
-    embedding_components: PositiveInt = 32
+    embedding_components: PositiveInt = 64
     width: PositiveInt = 32
     epochs: PositiveInt = 40
     batch_size: PositiveInt = 128
-    learning_rate: float = 0.01
-    weight_decay: float = 0.1
-    patience: PositiveInt = 8
+    learning_rate: PositiveFloat = 0.03
+    weight_decay: NonNegativeFloat = 0.5
+    patience: PositiveInt = 15
 
 
 class InferNet(nn.Module):

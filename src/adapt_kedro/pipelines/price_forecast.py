@@ -6,13 +6,14 @@ import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.pipelines.console import announce
+from adapt_kedro.pipelines.stages import COMPUTE, namespaced
 from adapt_kedro.supply_chain.experiments import user_games
 from adapt_kedro.supply_chain.prediction.examples import make_examples
 from adapt_kedro.supply_chain.reader import read_games
 from adapt_kedro.supply_chain.reports.forecasts import forecast_report
 
-SETTINGS, COMPUTE = "params:price_forecast", "params:compute"
-GAMES_DIR = "params:games_dir"
+SETTINGS, GAMES_DIR = "params:price_forecast", "params:games_dir"
 
 
 def create_pipeline() -> Pipeline:
@@ -20,7 +21,7 @@ def create_pipeline() -> Pipeline:
         Node(_read_games, [GAMES_DIR, SETTINGS], ["prices", "requests"], name="read_games"),
         Node(make_examples, ["prices", "requests", COMPUTE], "examples", name="make_examples"),
         Node(user_games.predict_held_out, ["examples", SETTINGS, COMPUTE], "predictions", name="leave_games_out"),
-        Node(user_games.score, "predictions", ["errors", "scores"], name="score"),
+        Node(_score, "predictions", ["errors", "scores"], name="score"),
         Node(user_games.forecast, ["prices", "examples", "predictions"], "forecasts", name="forecast"),
         Node(
             user_games.predict_acceptance,
@@ -37,7 +38,7 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return Pipeline(nodes, namespace="price_forecast", parameters={GAMES_DIR, SETTINGS, COMPUTE})
+    return namespaced("price_forecast", nodes)
 
 
 def _read_games(games_dir: str | None, settings: user_games.Forecasting) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -46,6 +47,13 @@ def _read_games(games_dir: str | None, settings: user_games.Forecasting) -> tupl
     except InputError as error:
         # The file reader's advice names the top-level `reading`, which is the auctions'.
         raise InputError(re.sub(r"(?<=[ (])reading\.(?=\w)", "price_forecast.reading.", str(error))) from None
+
+
+def _score(predictions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    errors, scores = user_games.score(predictions)
+    title = "RMS error of the ten-day price change, on held-out games (lower is better)"
+    announce(title, scores["data"].iloc[0], scores[["method", "rms"]], decimals=4)
+    return errors, scores
 
 
 def _for_spreadsheets(forecasts: pd.DataFrame, curves: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

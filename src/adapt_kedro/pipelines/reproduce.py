@@ -9,7 +9,7 @@ from adapt_kedro.experiments.twins import add_twins
 from adapt_kedro.pipelines.console import announce_scores
 from adapt_kedro.pipelines.stages import COMPUTE, FITTED, RECORDS, SPLIT_RECORDS, adapt_nodes, ingest_node, namespaced
 from adapt_kedro.reports.reproduce import reproduce_report, split_tables
-from adapt_kedro.reports.summary import summarise
+from adapt_kedro.reports.summary import caveats, summarise
 
 SOURCE = [f"source_{table}" for table in RECORDS[:3]]
 ANNEALING = ["params:annealing", COMPUTE]
@@ -22,7 +22,12 @@ def create_pipeline() -> Pipeline:
         Node(anneal_configurations, ["configurations", "auctions", *ANNEALING], "own_parameters", name="anneal_each"),
         Node(anneal_parameters, [*SPLIT_RECORDS, "own_parameters", *ANNEALING], "annealed_parameters", name="anneal"),
         *adapt_nodes("reproduce", also_scored=("annealed_parameters",)),
-        Node(average, "configuration_scores", ["scores", "inference_scores", "summary"], name="average"),
+        Node(
+            average,
+            ["configurations", "skipped", "configuration_scores"],
+            ["scores", "inference_scores", "summary"],
+            name="average",
+        ),
         Node(
             reproduce_report,
             [*SPLIT_RECORDS, "skipped", "scores", "inference_scores", *FITTED],
@@ -33,10 +38,11 @@ def create_pipeline() -> Pipeline:
     return namespaced("reproduce", nodes)
 
 
-def average(by_configuration: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def average(
+    configurations: pd.DataFrame, skipped: pd.DataFrame, by_configuration: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     scores, inference_scores = split_tables(score_splits(by_configuration))
     summary = summarise(scores)
-    twins = ["Protocols that end in _synthetic or _noise_free score synthetic durations for the same configurations."]
     announce_scores("Table 1: inferring GT2's parameters", summarise(inference_scores))
-    announce_scores("Table 2 and Figure 5: all methods", summary, twins)
+    announce_scores("Table 2 and Figure 5: all methods", summary, caveats(configurations, skipped, published=True))
     return scores, inference_scores, summary

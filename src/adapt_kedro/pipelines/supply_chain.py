@@ -1,12 +1,15 @@
 """The TacTex-06 experiments on simulated games."""
 
+import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
+from adapt_kedro.pipelines.console import announce
+from adapt_kedro.pipelines.stages import COMPUTE, namespaced
 from adapt_kedro.supply_chain.experiments import final_round, groups, summary, tournaments
 from adapt_kedro.supply_chain.prediction.examples import make_examples
-from adapt_kedro.supply_chain.reports.experiments import experiments_report
+from adapt_kedro.supply_chain.reports.experiments import experiments_report, headline
 
-SETTINGS, COMPUTE = "params:supply_chain", "params:compute"
+SETTINGS = "params:supply_chain"
 ERRORS = ["curve_errors", "transfer_errors", "adaptation_errors"]
 
 
@@ -41,7 +44,7 @@ def create_pipeline() -> Pipeline:
             ["adaptation_errors", "adaptation_choices"],
             name="adapt",
         ),
-        Node(summary.score, ERRORS, "scores", name="score"),
+        Node(score, ERRORS, "scores", name="score"),
         Node(summary.paired_tests, ERRORS, "paired_tests", name="paired_tests"),
         Node(summary.worth_of_prediction, "altered_accounts", "profit_lost", name="profit_lost"),
         Node(
@@ -51,4 +54,10 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return Pipeline(nodes, namespace="supply_chain", parameters={SETTINGS, COMPUTE})
+    return namespaced("supply_chain", nodes)
+
+
+def score(*errors: pd.DataFrame) -> pd.DataFrame:
+    scores = summary.score(*errors)
+    announce("RMS error of the ten-day price change (lower is better)", tournaments.DATA, headline(scores))
+    return scores

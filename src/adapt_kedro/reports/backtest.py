@@ -6,9 +6,10 @@ from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.records import RULE
 from adapt_kedro.evaluation.calibration import COVERAGE_COLUMNS, INTERVALS, PIT_BINS, PIT_COLUMNS
+from adapt_kedro.evaluation.figures import panels
 from adapt_kedro.evaluation.report import Section, render_report
 from adapt_kedro.evaluation.scores import pool
-from adapt_kedro.reports.drawing import GREY, colour, panels
+from adapt_kedro.reports.drawing import GREY, colour
 from adapt_kedro.reports.summary import READING, caveats
 
 PRICE_BANDS, MOST_RULES = 6, 12
@@ -86,6 +87,5 @@ def _errors(configurations: pd.DataFrame, by_configuration: pd.DataFrame, data: 
                 alpha=0.8,
             )
         panel.set(xlabel="NLL, nats (lower is better)", ylabel=name)
-        panel.grid(axis="y", alpha=0.3)
     axes[0].legend(fontsize=8)
     return figure

@@ -4,8 +4,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.splits import ROLES
+from adapt_kedro.evaluation.figures import panels
 from adapt_kedro.evaluation.report import Section, render_report
-from adapt_kedro.reports.drawing import nll_by_method, panels
+from adapt_kedro.reports.drawing import nll_by_method
 from adapt_kedro.reports.summary import READING, caveats
 
 

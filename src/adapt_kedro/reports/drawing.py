@@ -5,25 +5,10 @@ import textwrap
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from adapt_kedro.experiments.methods import FORECASTER, TRUTH, network_inputs
 
 BLUE, GREEN, YELLOW, RED, PURPLE, GREY = "#4477aa", "#228833", "#ccaa22", "#cc4455", "#773399", "#888888"
-
-
-def panels(
-    title: str, data: str, count: int, columns: int | None = None, height: float = 3.8
-) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` panels, whose title says which data it shows."""
-    columns = min(count, columns or count)
-    rows = -(-count // columns)
-    figure = Figure(figsize=(max(7.5, min(4.8 * columns, 13)), height * rows + 0.6), layout="constrained")
-    figure.suptitle(f"{title}\nData: {textwrap.shorten(data, 110)}", fontsize=11, parse_math=False)
-    axes = [figure.add_subplot(rows, columns, position + 1) for position in range(count)]
-    for panel in axes:
-        panel.spines[["top", "right"]].set_visible(False)
-    return figure, axes
 
 
 def title_with(panel: Axes, product: str, detail: str) -> None:
@@ -43,6 +28,5 @@ def nll_by_method(panel: Axes, scores: pd.DataFrame) -> None:
         panel.errorbar(mean, position, xerr=deviation, fmt="o", color=colour(str(method)), capsize=3)
         panel.annotate(f"{mean:.3f}", (mean, position), (0, 5), textcoords="offset points", ha="center", fontsize=8)
     panel.set_yticks(np.arange(len(table)), table.index)
-    panel.set(ylim=(len(table) - 0.5, -0.7), xlabel="NLL, nats (lower is better; bars: one standard deviation)")
+    panel.set(ylim=(len(table) - 0.5, -0.7), xlabel="NLL ± one s.d., nats (lower is better)")
     panel.margins(x=0.1)
-    panel.grid(axis="x", alpha=0.3)

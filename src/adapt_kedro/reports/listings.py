@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from adapt_kedro.evaluation.figures import panels
 from adapt_kedro.evaluation.report import MOST_ROWS, Section, render_report
 from adapt_kedro.forecasting.advice import EXTRAPOLATION, RECOMMENDED, SUPPORTED
-from adapt_kedro.reports.drawing import BLUE, GREY, RED, panels, title_with
+from adapt_kedro.reports.drawing import BLUE, GREY, RED, title_with
 
 MOST_PLOTTED, MOST_PANELS, MOST_EXTRAPOLATIONS = 20, 6, 4
 COLOURS = {RECOMMENDED: RED, SUPPORTED: BLUE, EXTRAPOLATION: GREY}

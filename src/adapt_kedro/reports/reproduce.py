@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.records import History
+from adapt_kedro.evaluation.figures import panels
 from adapt_kedro.evaluation.intervals import paired_interval
 from adapt_kedro.evaluation.report import Section, render_report
 from adapt_kedro.evaluation.scores import nll
@@ -12,7 +13,7 @@ from adapt_kedro.experiments.methods import ANNEALED, FORECASTER, TRUTH
 from adapt_kedro.experiments.score_stage import distributions
 from adapt_kedro.experiments.twins import NOISE_FREE_TWIN, SYNTHETIC_TWIN
 from adapt_kedro.reports import paper
-from adapt_kedro.reports.drawing import GREY, colour, nll_by_method, panels, title_with
+from adapt_kedro.reports.drawing import GREY, colour, nll_by_method, title_with
 from adapt_kedro.reports.summary import READING, caveats, summarise
 
 # Each of the paper's claims, as methods that should score better than others.

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from adapt_kedro.evaluation.figures import panels
 from adapt_kedro.evaluation.intervals import paired_interval
 from adapt_kedro.evaluation.report import Section, render_report
 from adapt_kedro.experiments.rule_change import FIXED, METHODS, UPDATE
-from adapt_kedro.reports.drawing import BLUE, GREEN, GREY, PURPLE, RED, YELLOW, panels
+from adapt_kedro.reports.drawing import BLUE, GREEN, GREY, PURPLE, RED, YELLOW
 
 COLOURS = dict(zip(METHODS, (GREY, GREEN, BLUE, YELLOW, RED, PURPLE), strict=True))
 LEGEND = (

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from adapt_kedro.evaluation.figures import panels
 from adapt_kedro.evaluation.report import Section, render_report
 from adapt_kedro.supply_chain.agents.roster import GROUPS
 from adapt_kedro.supply_chain.experiments.final_round import FIXED, LEARNED, MIXED, OLD_STACKED, STACKED
@@ -20,7 +21,6 @@ from adapt_kedro.supply_chain.reports.parts import (
     PAIRED_TESTS,
     RMS_LABEL,
     four_places,
-    new_figure,
     p_value_text,
     tests_table,
 )
@@ -42,7 +42,6 @@ def experiments_report(
         scores_of[name].pivot(index="training_games", columns="method", values="rms")
         for name in ("learning curve", "adaptation")
     )
-    transfer = scores_of["transfer"].pivot(index=["method", "trained_on"], columns="tested_on", values="rms")
     market, learning, adapting = _market_figure(prices), _learning_figure(curves), _adaptation_figure(rounds)
     by_games = {"training_games": "games"}
     sections = [
@@ -52,7 +51,7 @@ def experiments_report(
                 "The task is to predict how far a computer's mean price will move in ten days. Errors are shares of "
                 "its base price, always on games that the predictor was not trained on. Ours also reads "
                 "the suppliers' quotes and smoothed signals, beyond the 31 features.",
-                _headline(transfer),
+                headline(scores),
                 _profit_verdict(worth),
             ],
         ),
@@ -80,7 +79,7 @@ def experiments_report(
             "Training on one group, testing on another (Table 4)",
             [
                 "RMS error on each group, with the paper's in brackets.",
-                _transfer_table(transfer),
+                _transfer_table(_transfer_errors(scores)),
                 PAIRED_TESTS,
                 tests_table(tests_of["transfer"], {"tested_on": "group"}),
             ],
@@ -109,7 +108,15 @@ def experiments_report(
     return page, market, learning, adapting
 
 
-def _headline(transfer: pd.DataFrame) -> pd.DataFrame:
+def _transfer_errors(scores: pd.DataFrame) -> pd.DataFrame:
+    rows = scores[scores["experiment"] == "transfer"]
+    return rows.pivot(index=["method", "trained_on"], columns="tested_on", values="rms")
+
+
+def headline(scores: pd.DataFrame) -> pd.DataFrame:
+    """The three main predictors on each group, trained on that group's other games."""
+    transfer = _transfer_errors(scores)
+
     def with_mean(by_group: ArrayLike) -> pd.Series:
         return pd.Series(np.append(by_group, np.mean(np.asarray(by_group))), [*GROUPS, "mean"])
 
@@ -180,7 +187,7 @@ def _worth_table(worth: pd.DataFrame) -> pd.DataFrame:
 
 
 def _market_figure(prices: pd.DataFrame) -> Figure:
-    figure, (axes,) = new_figure("Selling prices in the first game of the final", DATA)
+    figure, (axes,) = panels("Selling prices in the first game of the final", DATA)
     game = prices[prices["game"] == prices.loc[prices["group"] == "final", "game"].iloc[0]]
     for product in (1, 8):
         days = game[game["product"] == product]
@@ -193,14 +200,14 @@ def _market_figure(prices: pd.DataFrame) -> Figure:
 
 
 def _learning_figure(curves: pd.DataFrame) -> Figure:
-    figure, (axes,) = new_figure(f"Error on group {CURVE_GROUP} by the number of training games", DATA)
+    figure, (axes,) = panels(f"Error on group {CURVE_GROUP} by the number of training games", DATA)
     _plot_errors(axes, curves, METHODS, "Training games")
     figure.legend(loc="outside right center", frameon=False)
     return figure
 
 
 def _adaptation_figure(rounds: pd.DataFrame) -> Figure:
-    figure, (plain, combined) = new_figure("Error on the final's remaining games", DATA, panels=2)
+    figure, (plain, combined) = panels("Error on the final's remaining games", DATA, 2)
     _plot_errors(plain, rounds, (FIXED, LEARNED), "Completed games")
     _plot_errors(combined, rounds, (FIXED, LEARNED, MIXED, OLD_STACKED, STACKED), "Completed games")
     # The learned predictor starts far above the rest, and would flatten them.

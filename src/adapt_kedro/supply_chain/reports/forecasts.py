@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from adapt_kedro.evaluation.figures import panels
 from adapt_kedro.evaluation.report import Section, render_report
 from adapt_kedro.supply_chain.experiments.scoring import compare
 from adapt_kedro.supply_chain.prediction.features import HORIZON
 from adapt_kedro.supply_chain.prediction.predictors import METHODS, OURS
-from adapt_kedro.supply_chain.reports.parts import PAIRED_TESTS, four_places, new_figure, tests_table
+from adapt_kedro.supply_chain.reports.parts import PAIRED_TESTS, four_places, tests_table
 
 
 def forecast_report(
@@ -69,7 +70,7 @@ def forecast_report(
 
 
 def _forecast_figure(forecasts: pd.DataFrame, data: str) -> Figure:
-    figure, (axes,) = new_figure("Forecast and actual mean price", data)
+    figure, (axes,) = panels("Forecast and actual mean price", data)
     axes.plot(forecasts["forecast_day"], forecasts["actual_price"], color="0.5", linewidth=1, label="actual")
     axes.plot(forecasts["forecast_day"], forecasts["forecast_price"], label="forecast ten days earlier")
     axes.set(xlabel="Day", ylabel=f"Price of computer {forecasts['product'].max()} (dollars)")
@@ -78,7 +79,7 @@ def _forecast_figure(forecasts: pd.DataFrame, data: str) -> Figure:
 
 
 def _acceptance_figure(curves: pd.DataFrame, bids: pd.DataFrame, data: str) -> Figure:
-    figure, panels = new_figure("The chance that a bid wins", data, panels=2 if len(bids) else 1)
+    figure, panels = panels("The chance that a bid wins", data, 2 if len(bids) else 1)
     for ahead in (1, HORIZON // 2, HORIZON):
         curve = curves[curves["days_ahead"] == ahead]
         panels[0].plot(curve["bid"], curve["win_chance"], label=f"day {curve['day'].iloc[0] + ahead}")

@@ -1,21 +1,9 @@
 """What the two pages share."""
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 RMS_LABEL = "RMS error (share of base price)"
 PAIRED_TESTS = "Paired t-tests over the test games; a negative difference favours the first:"
-
-
-def new_figure(title: str, data: str, panels: int = 1) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(8.5, 4.2), layout="constrained")
-    figure.suptitle(f"{title}\nData: {data}", fontsize=11, parse_math=False, wrap=True)
-    axes = list(figure.subplots(1, panels, squeeze=False)[0])
-    for each in axes:
-        each.grid(alpha=0.25)
-        each.spines[["top", "right"]].set_visible(False)
-    return figure, axes
 
 
 def four_places(table: pd.DataFrame) -> pd.DataFrame:
