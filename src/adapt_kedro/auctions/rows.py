@@ -12,7 +12,7 @@ from adapt_kedro.files import Table
 logger = logging.getLogger(__name__)
 
 MAX_AMOUNT = 1e9
-MAX_BIDS = 100_000_000
+MAX_BIDS = 10_000_000
 _TOTALS = r"(?i)(grand |sub-? ?)?totals?:?|sum:?|summe:?|gesamt:?|average:?"
 
 Money = Mapping[str, np.ndarray]

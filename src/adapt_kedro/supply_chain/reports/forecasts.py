@@ -79,16 +79,16 @@ def _forecast_figure(forecasts: pd.DataFrame, data: str) -> Figure:
 
 
 def _acceptance_figure(curves: pd.DataFrame, bids: pd.DataFrame, data: str) -> Figure:
-    figure, panels = panels("The chance that a bid wins", data, 2 if len(bids) else 1)
+    figure, axes = panels("The chance that a bid wins", data, 2 if len(bids) else 1)
     for ahead in (1, HORIZON // 2, HORIZON):
         curve = curves[curves["days_ahead"] == ahead]
-        panels[0].plot(curve["bid"], curve["win_chance"], label=f"day {curve['day'].iloc[0] + ahead}")
-    panels[0].set(xlabel=f"Bid for computer {curves['product'].iloc[0]} (dollars)", ylabel="Chance of winning")
-    panels[0].set_ylim(-0.03, 1.03)
-    panels[0].legend(frameon=False)
+        axes[0].plot(curve["bid"], curve["win_chance"], label=f"day {curve['day'].iloc[0] + ahead}")
+    axes[0].set(xlabel=f"Bid for computer {curves['product'].iloc[0]} (dollars)", ylabel="Chance of winning")
+    axes[0].set_ylim(-0.03, 1.03)
+    axes[0].legend(frameon=False)
     if len(bids):
         tenths = bids.groupby(bids["win_chance"].round(1))[["win_chance", "own_won"]].mean()
-        panels[1].plot([0, 1], [0, 1], color="0.7", linestyle="--")
-        panels[1].plot(tenths["win_chance"], tenths["own_won"], marker="o")
-        panels[1].set(xlabel="Predicted chance, all games", ylabel="Share of own bids that won")
+        axes[1].plot([0, 1], [0, 1], color="0.7", linestyle="--")
+        axes[1].plot(tenths["win_chance"], tenths["own_won"], marker="o")
+        axes[1].set(xlabel="Predicted chance, all games", ylabel="Share of own bids that won")
     return figure
