@@ -12,7 +12,7 @@ run: .venv/.installed
 	$(BIN)/kedro run --pipeline=domain_shift
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -5,11 +5,9 @@ import pandas as pd
 from common import load, show
 
 from adapt_kedro import Forecaster
-from adapt_kedro.auctions.reader import check_listings
 from adapt_kedro.auctions.records import CONFIGURATION
-from adapt_kedro.auctions.revenue import outlook
 from adapt_kedro.auctions.synthetic import Market, make_configurations, simulate
-from adapt_kedro.forecasting.advice import EXTRAPOLATION, RECOMMENDED, recommend
+from adapt_kedro.forecasting.advice import EXTRAPOLATION, RECOMMENDED, forecast_revenue, recommend
 from adapt_kedro.forecasting.embeddings import embed
 
 
@@ -19,7 +17,7 @@ def unseen_products() -> None:
     for split in data.splits("unseen_product"):
         held = history["configuration"].isin(split.test.configurations.index)
         model, test = Forecaster().fit(history[~held], data.embeddings), history[held]
-        forecast = outlook(check_listings(test), model.predict(test, data.embeddings))
+        forecast = forecast_revenue(model, test, data.embeddings)
         first = test.groupby("configuration").cumcount() < 5
         rest, row = test[~first], {"actual": (test["duration"] * (test["bid_fee"] + test["bid_increment"])).sum()}
         for name, asked in {"before": model, "after": model.update(test[first], data.embeddings)}.items():

@@ -1,17 +1,23 @@
-import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from kedro.framework.project import settings as kedro_settings
 from kedro.framework.startup import bootstrap_project
+from markets import SMALL
 from omegaconf import OmegaConf
+from playwright.sync_api import sync_playwright
+
+from adapt_kedro.auctions.reader import Reading
+from adapt_kedro.auctions.sources import ingest
+from adapt_kedro.auctions.swoopo import Download
+from adapt_kedro.auctions.synthetic import Market
 
 ROOT = Path(__file__).resolve().parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +39,40 @@ def run_kedro():
             OmegaConf.update(tree, name, str(value) if isinstance(value, Path) else value)
         session = kedro_settings.SESSION_CLASS.create(ROOT, env=env, runtime_params=OmegaConf.to_container(tree))
         with session:
-            session.run(pipeline_names=[pipeline], **options)
+            session.run(pipeline_names=pipeline.split(","), **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def swoopo(shared):
+    return ingest("swoopo", None, str(shared / "swoopo"), Reading(), Market(), Download())
+
+
+@pytest.fixture(scope="session")
+def shifted(run_kedro, tmp_path_factory):
+    """The data folder of a small `domain_shift` run. Tests that write to it take a copy."""
+    folder = tmp_path_factory.mktemp("project") / "data"
+    run_kedro("domain_shift", folder, SMALL)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def open_page():
+    """Opens a report in Chromium, checks that it is self-contained and raises no error, and returns its text."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on the PATH")
+
+    def open_(path):
+        with sync_playwright() as playwright:
+            page, faults, requests = playwright.chromium.launch(executable_path=chromium).new_page(), [], []
+            for event in ("console", "pageerror", "dialog"):
+                page.on(event, lambda fault: faults.append(fault))
+            page.on("request", lambda request: requests.append(request.url))
+            page.goto(path.as_uri())
+            assert not faults
+            assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+            assert page.evaluate("document.images.length && [...document.images].every(image => image.naturalWidth)")
+            return page.inner_text("body")
+
+    return open_

@@ -7,18 +7,32 @@ if TYPE_CHECKING:
     from adapt_kedro.auctions.reader import read_auctions, read_listings
     from adapt_kedro.catalog import open_catalog
     from adapt_kedro.errors import InputError
+    from adapt_kedro.forecasting.advice import Advice, forecast_revenue, recommend
     from adapt_kedro.forecasting.forecaster import Forecaster
     from adapt_kedro.games.equilibrium import equilibrium_log_pmf
 
-__all__ = ["Forecaster", "InputError", "equilibrium_log_pmf", "open_catalog", "read_auctions", "read_listings"]
+__all__ = [
+    "Advice",
+    "Forecaster",
+    "InputError",
+    "equilibrium_log_pmf",
+    "forecast_revenue",
+    "open_catalog",
+    "read_auctions",
+    "read_listings",
+    "recommend",
+]
 
 _HOMES = {
+    "Advice": "forecasting.advice",
     "Forecaster": "forecasting.forecaster",
     "InputError": "errors",
     "equilibrium_log_pmf": "games.equilibrium",
+    "forecast_revenue": "forecasting.advice",
     "open_catalog": "catalog",
     "read_auctions": "auctions.reader",
     "read_listings": "auctions.reader",
+    "recommend": "forecasting.advice",
 }
 
 

@@ -1,4 +1,4 @@
-"""Which fee and increment to choose for each listing, among the rules that the history can vouch for."""
+"""What a listing will earn, and which of the rules that the history can vouch for would earn most."""
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,12 @@ class Advice(Options):
     increments: tuple[NonNegativeFloat, ...] = Field(default=(), max_length=20)
 
 
+def forecast_revenue(model: Forecaster, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A row for each listing: the mean and quantiles of its duration, final price and revenue, and its risk."""
+    checked = check_listings(listings)
+    return outlook(checked, model.predict(checked, embeddings))
+
+
 def recommend(
     model: Forecaster, listings: pd.DataFrame, advice: Advice | None = None, embeddings: pd.DataFrame | None = None
 ) -> pd.DataFrame:
@@ -38,9 +44,8 @@ def recommend(
         raise InputError(f"There are {len(listings):,} listings, and rules are compared for at most {MOST_LISTINGS:,}.")
     history = model.configurations
     options = _options(listings.assign(listing=listings.index + 1, bids_so_far=0), history, advice)
-    table = outlook(options, model.predict(options, embeddings)).assign(
-        similar_auctions=_similar(options, history, advice)
-    )
+    table = outlook(options, model.predict(options, embeddings))
+    table["similar_auctions"] = _similar(options, history, advice)
     table["extrapolation"] |= table["similar_auctions"] < advice.fewest_auctions
     order = {"listing": True, "extrapolation": True, "expected_profit": False}
     table = table.sort_values(list(order), ascending=list(order.values()), ignore_index=True)
@@ -51,25 +56,9 @@ def recommend(
     )
     rivals = table[table["status"] == SUPPORTED]
     best = table.loc[leader[rivals.index]]
-    lead = np.log(_takings(best) / _takings(rivals))
-    table["within_uncertainty"] = False
-    table.loc[rivals.index, "within_uncertainty"] = lead < STANDARD_ERRORS * model.doubt_between(
-        rivals, best, embeddings
-    )
-    # The recommended rule is marked too when any rival is that close.
-    table["within_uncertainty"] |= (table["status"] == RECOMMENDED) & table.groupby("listing")[
-        "within_uncertainty"
-    ].transform("any")
-    first = [
-        "listing",
-        "product",
-        "status",
-        *RULE,
-        "as_listed",
-        "expected_profit",
-        "shortfall_probability",
-        "within_uncertainty",
-    ]
+    close = np.log(_takings(best) / _takings(rivals)) < STANDARD_ERRORS * model.doubt_between(rivals, best, embeddings)
+    table["within_uncertainty"] = table.index.isin([*rivals.index[close], *best.index[close]])
+    first = ["listing", "product", "status", *RULE, "as_listed", "within_uncertainty", "expected_profit"]
     return table[[*first, *table.columns.drop([*first, "bids_so_far", "remaining_bids_mean"])]]
 
 

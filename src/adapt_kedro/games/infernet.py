@@ -16,6 +16,7 @@ from adapt_kedro.training import Schedule, one_thread, seeded, train
 
 # Near rational bidders, but away from the points (δ = 1, σ = 0) at which the loss has no slope.
 START = {"loss_aversion": 1.0, "weighting": 0.95, "sunk_cost_share": 0.1}
+DROPOUT = 0.15
 
 
 class InferNetSettings(Schedule):
@@ -44,9 +45,10 @@ class InferNet(nn.Module):
         nn.init.zeros_(output.bias)
         self.layers = nn.Sequential(
             nn.Linear(settings.embedding_components + terms.shape[1], settings.width),
-            nn.SiLU(),
+            nn.ReLU(),
+            _Dropout(),
             nn.Linear(settings.width, settings.width),
-            nn.SiLU(),
+            nn.ReLU(),
             output,
         )
 
@@ -63,6 +65,17 @@ class InferNet(nn.Module):
     @torch.no_grad()
     def infer(self, configurations: pd.DataFrame, embeddings: pd.DataFrame) -> Bidders:
         return self(self.inputs(configurations, embeddings), torch.tensor(prize(configurations)))
+
+
+class _Dropout(nn.Module):
+    """Dropout with a generator of its own, since fits in other threads would disturb the global one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.generator = torch.Generator().manual_seed(torch.initial_seed())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * (torch.rand(x.shape, generator=self.generator) > DROPOUT) / (1 - DROPOUT) if self.training else x
 
 
 @one_thread()

@@ -3,8 +3,8 @@
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.revenue import outlook
 from adapt_kedro.auctions.sources import from_data
+from adapt_kedro.forecasting.advice import forecast_revenue
 from adapt_kedro.forecasting.forecaster import Forecaster
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
@@ -27,7 +27,7 @@ def forecast(
     model: Forecaster, listings: pd.DataFrame, auctions_file: str | None, encoder: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     model, data = prepare(model, listings, auctions_file, encoder)
-    table = from_data(outlook(listings, model.predict(listings)), data)
+    table = from_data(forecast_revenue(model, listings), data)
     table.insert(1, "listing", table.index + 1)
     announce("Forecasts", data, forecast_table(table)[PRINTED])
     return table, table

@@ -1,0 +1,39 @@
+"""Small markets, and embeddings that need no encoder."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import HashingVectorizer
+
+from adapt_kedro.auctions.reader import Reading
+from adapt_kedro.auctions.records import CONFIGURATION
+from adapt_kedro.auctions.sources import ingest
+from adapt_kedro.auctions.swoopo import Download
+from adapt_kedro.auctions.synthetic import Market
+
+# Parameters that make an auction pipeline take seconds.
+SMALL = {"synthetic.configurations": 100, "seeds": 2, "infernet.epochs": 6, "mdn.epochs": 10, "annealing.steps": 20}
+
+
+@cache
+def synthetic(configurations, noise=0.2):
+    return ingest("synthetic", None, None, Reading(), Market(configurations=configurations, noise=noise), Download())
+
+
+def history_of(records):
+    return records.auctions.merge(records.configurations)[[*CONFIGURATION, "duration"]]
+
+
+def word_vectors(products):
+    names = pd.Index(pd.Series(products).unique(), name="product")
+    hashed = HashingVectorizer(n_features=96, token_pattern=r"[A-Za-z]+").transform(names)
+    return pd.DataFrame(hashed.toarray().astype(np.float32), names)
+
+
+def listing(**changes):
+    terms = {"product": "Kettle", "retail_price": 100.0, "bid_fee": 0.6, "bid_increment": 0.12, "fixed_price": 0.0}
+    return pd.DataFrame(
+        {name: np.atleast_1d(value) if np.ndim(value) else value for name, value in (terms | changes).items()},
+        range(max(np.size(value) for value in [1, *changes.values()])),
+    )

@@ -1,0 +1,149 @@
+"""The main job, and what holds for every run: the catalog, parameter checks and all-or-nothing saves."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from distributed import LocalCluster
+from kedro.framework.project import pipelines
+from markets import SMALL
+from nbclient import NotebookClient
+
+from adapt_kedro import InputError, open_catalog
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def copy(shifted, tmp_path):
+    return shutil.copytree(shifted, tmp_path / "data")
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in (folder / "domain_shift").glob("[!.]*")}
+
+
+def scores(folder, env=None):
+    return open_catalog(env, folder).load("domain_shift.scores")
+
+
+def test_every_method_is_scored_on_both_shifts(shifted, open_page):
+    table = scores(shifted)
+    methods = {"GT1", "GT2", "GT3", "EMB+MDN", "GT1+GT2+MDN", "ADAPT", "ADAPT+", "Truth"}
+    assert table.groupby(["protocol", "seed"])["method"].agg(set).tolist() == [methods] * 4
+    assert np.isfinite(table[["nll", "kl", "crps", "floor_share"]]).all(axis=None)
+    assert set(table.loc[table.groupby(["protocol", "seed"])["nll"].idxmin(), "method"]) == {"Truth"}
+    assert "Data: synthetic market" in open_page(shifted / "domain_shift" / "report.html")
+
+
+def test_every_intermediate_is_listed_loads_and_names_its_data(shifted):
+    catalog = open_catalog(data_dir=shifted)
+    assert set(catalog.keys()) == pipelines["domain_shift"].all_outputs()
+    for name in catalog.keys():  # noqa: SIM118 (not a dict)
+        if isinstance(table := catalog.load(name), pd.DataFrame):
+            assert (table["data"] == "synthetic market").all()
+            assert len(catalog.get(name).preview()["data"]) == min(10, len(table))
+
+
+def test_swoopo_has_its_own_folder_and_warns_of_the_mislabelled_rows(run_kedro, shared, copy, capsys):
+    before = contents(copy)
+    methods = {"domain_shift.methods": ["GT2", "GT3", "ADAPT"]}
+    run_kedro("domain_shift", copy, {"swoopo_dir": shared / "swoopo", "seeds": 1, **methods}, env="swoopo")
+    nll = scores(copy, "swoopo").pivot(index="protocol", columns="method", values="nll")
+    assert nll["GT1"].round(3).to_dict() == {"increment_shift": 10.014, "fee_shift": 11.142}
+    assert nll.idxmin(axis=1).tolist() == ["ADAPT", "ADAPT"]
+    assert "mislabelled" in capsys.readouterr().out
+    assert contents(copy) == before
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"seedz": 2}, "Did you mean seeds"),
+        ({"mdn.epoch": 2}, "Did you mean mdn.epochs"),
+        ({"mdn.epochs": 0}, "greater than 0"),
+        ({"seeds": "many"}, "whole number"),
+        ({"domain_shift.methods": ["GT9"]}, "choose from GT1"),
+    ],
+)
+def test_a_misspelt_or_impossible_parameter_is_an_error(params, message, run_kedro, tmp_path):
+    with pytest.raises(InputError, match=message):
+        run_kedro("domain_shift", tmp_path, params)
+
+
+def test_a_run_killed_in_the_middle_of_a_save_leaves_the_earlier_tables(run_kedro, shifted, copy):
+    def killed_run():
+        write = pq.write_table
+
+        def write_or_die(table, path):
+            write(table, path)
+            if "auctions" in path.name:
+                os.truncate(path, 100)
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        pq.write_table = write_or_die
+        run_kedro("domain_shift", copy, SMALL | {"synthetic.configurations": 10})
+
+    process = multiprocessing.get_context("fork").Process(target=killed_run)
+    process.start()
+    process.join(60)
+    assert process.exitcode == -signal.SIGKILL
+    assert contents(copy) == contents(shifted)
+    run_kedro("domain_shift", copy, SMALL, node_names=["domain_shift.average"])
+    assert not list(copy.rglob(".pending*"))
+
+
+def test_results_of_other_parameters_are_never_mixed(run_kedro, shifted, copy):
+    changed = SMALL | {"seeds": 1, "domain_shift.methods": ["GT1"]}
+    with pytest.raises(InputError, match="other parameters"):
+        run_kedro("domain_shift", copy, changed, from_nodes=["domain_shift.score"])
+    assert contents(copy) == contents(shifted)
+    run_kedro("domain_shift", copy, changed, only_missing_outputs=True)
+    assert scores(copy)["method"].tolist() == ["GT1", "Truth"] * 2
+
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same_scores(run_kedro, shifted, tmp_path):
+    killed, over = [], threading.Event()
+
+    def kill_a_busy_worker():
+        while not (killed or over.wait(0.01)):
+            for worker in list(cluster.scheduler.workers.values()):
+                if worker.processing and not killed:
+                    time.sleep(0.2)
+                    killed.append(cluster.workers[worker.name].pid)
+                    os.kill(killed[0], signal.SIGKILL)
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        threading.Thread(target=kill_a_busy_worker, daemon=True).start()
+        try:
+            run_kedro("domain_shift", tmp_path, SMALL | {"compute.scheduler": cluster.scheduler_address})
+        finally:
+            over.set()
+    assert killed
+    pd.testing.assert_frame_equal(scores(tmp_path), scores(shifted), check_exact=True)
+
+
+@pytest.mark.parametrize("notebook", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs(notebook, shifted):
+    (folder := shifted.parent / "notebooks").mkdir(exist_ok=True)
+    executed = NotebookClient(nbformat.read(notebook, 4), resources={"metadata": {"path": folder}}).execute()
+    assert any("image/png" in output.get("data", {}) for cell in executed.cells for output in cell.get("outputs", []))
+
+
+def test_a_mistake_ends_in_a_few_lines_and_no_traceback(tmp_path):
+    command = [Path(sys.executable).with_name("kedro"), "run", "--pipeline=forecast", f"--params=data_dir={tmp_path}"]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "run --pipelines=train first" in result.stderr
+    assert "Traceback" not in result.stdout + result.stderr

@@ -1,0 +1,125 @@
+"""The analyst's day: train, forecast and recommend, from spreadsheets."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import history_of, listing, synthetic
+
+from adapt_kedro import Forecaster, InputError, open_catalog
+
+ROOT = Path(__file__).parents[2]
+ODD_NAMES = ["=SUM(A1)", "<script>alert(1)</script>", "$5 off $x^$ Käse"]
+HEADERS = {"product": "Product", "retail_price": "Retail Price", "bid_fee": "bidfee", "duration": "bids"}
+
+
+@pytest.fixture(scope="module")
+def trained(run_kedro, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("analyst")
+    history = history_of(synthetic(100)).groupby("product").head(30)
+    history.assign(winner="A. Bidder").rename(columns=HEADERS).to_excel(folder / "history.xlsx", index=False)
+    listing(product=ODD_NAMES, bids_so_far=[0, 0, 400]).to_csv(
+        folder / "listings.csv", index=False, sep=";", decimal=","
+    )
+    run_kedro("train", folder / "data", {"auctions": folder / "history.xlsx"})
+    run_kedro("forecast,recommend", folder / "data", {"listings": folder / "listings.csv"})
+    return folder
+
+
+@pytest.fixture
+def data(trained, tmp_path):
+    return shutil.copytree(trained / "data", tmp_path / "data")
+
+
+def test_forecasts_are_the_python_models(trained):
+    catalog = open_catalog(data_dir=trained / "data")
+    table = catalog.load("forecasts")
+    np.testing.assert_array_equal(table["duration_mean"], catalog.load("model").predict(table).mean())
+    assert table["duration_p10"][2] >= 400
+    assert re.fullmatch(r"listings from listings.csv \[\w+\]; model of history.xlsx \[\w+\]", table["data"][0])
+    assert catalog.load("recommendations").query("status == 'recommended'")["listing"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("pipeline", "sheet"), [("forecast", "forecasts.csv"), ("recommend", "recommendations.csv")])
+def test_product_names_stay_text(pipeline, sheet, trained, open_page):
+    folder = trained / "data" / pipeline
+    assert pd.read_csv(folder / sheet)["product"].unique().tolist() == ["'=SUM(A1)", *ODD_NAMES[1:]]
+    text = open_page(folder / "report.html")
+    assert all(name in text for name in ODD_NAMES)
+
+
+def test_extra_columns_never_reach_the_catalog(trained):
+    tables = [pd.read_parquet(file) for file in trained.rglob("*.parquet")]
+    assert len(tables) > 4
+    assert not any("winner" in table or table.isin(["A. Bidder"]).any(axis=None) for table in tables)
+
+
+def test_with_no_listings_the_example_is_forecast(run_kedro, data):
+    run_kedro("forecast", data)
+    assert "the built-in example" in open_catalog(data_dir=data).load("forecasts")["data"][0]
+
+
+def test_an_update_adds_auctions_once_and_a_failed_one_leaves_the_model_whole(run_kedro, data, tmp_path):
+    manifest, update = data / "train" / "model" / "model.json", {"train.update": True, "auctions": tmp_path / "new.csv"}
+    before = manifest.read_bytes()
+    listing(duration=[40, 0, 90]).to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(InputError, match="row 3: duration"):
+        run_kedro("train", data, update)
+    assert manifest.read_bytes() == before
+
+    run_kedro("train", data, update | {"reading.set_aside": True})
+    assert open_catalog(data_dir=data).load("train.set_aside")["row"].tolist() == [3]
+    seen = Forecaster.load(manifest.parent).configurations
+    assert seen.query("product == 'Kettle'")["auctions"].tolist() == [2]
+    with pytest.raises(InputError, match="count twice"):
+        run_kedro("train", data, update | {"reading.set_aside": True})
+
+
+def test_a_forecast_never_passes_for_one_from_another_history(run_kedro, trained, data):
+    with pytest.raises(InputError, match="put train in front"):
+        run_kedro("forecast", data, {"auctions": trained / "listings.csv"})
+
+
+def test_a_missing_file_is_named(run_kedro, data):
+    with pytest.raises(InputError, match=r"absent\.csv"):
+        run_kedro("forecast", data, {"listings": "absent.csv"})
+
+
+def test_training_on_swoopo_leaves_out_the_mislabelled_configurations(run_kedro, shared, tmp_path):
+    run_kedro("train", tmp_path, {"swoopo_dir": shared / "swoopo"}, env="swoopo")
+    seen = open_catalog("swoopo", tmp_path).load("model").configurations
+    assert set(seen["bid_fee"]) == {0.6, 0.75}
+    assert seen["auctions"].sum() == 115_831 - 8_872
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_examples_run(page, trained, data, monkeypatch):
+    monkeypatch.chdir(data.parent)
+    for name in ("history.xlsx", "listings.csv"):
+        shutil.copy(trained / name, name)
+    listing(duration=[40, 90]).to_csv("this_week.csv", index=False)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
+        exec(example, names)
+    assert len(names["forecast"].mean()) == 3
+
+
+def test_the_wheel_runs_in_an_empty_folder(tmp_path):
+    def run(*command, **options):
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+    site, work = tmp_path / "site", tmp_path / "work"
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
+    run(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target", site, *tmp_path.glob("*.whl"))
+    work.mkdir()
+    outside = {"cwd": work, "env": os.environ | {"PYTHONPATH": str(site)}}
+    assert str(site) in run(sys.executable, "-c", "import adapt_kedro; print(adapt_kedro.__file__)", **outside)
+    params = "synthetic.configurations=100,seeds=1,mdn.epochs=2,infernet.epochs=2,compute.workers=1"
+    run(site / "bin" / "adapt-kedro", "--pipelines=domain_shift,train,forecast", "--params", params, **outside)
+    assert {"domain_shift.scores", "model", "forecasts"} <= set(open_catalog(data_dir=work / "data").keys())
