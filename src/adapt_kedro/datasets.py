@@ -108,7 +108,9 @@ class TableDataset(StagedFile):
         batch = next(pq.ParquetFile(self.path).iter_batches(nrows), None)
         head = pd.read_parquet(self.path) if batch is None else batch.to_pandas()
         # JSON has no NaN or infinity.
-        return TablePreview(head.round(4).astype(object).map(str).to_dict(orient="split"))
+        return TablePreview(
+            head.round(dict.fromkeys(head.select_dtypes("number"), 4)).astype(object).map(str).to_dict(orient="split")
+        )
 
 
 class CsvDataset(StagedFile):

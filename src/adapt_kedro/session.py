@@ -32,8 +32,10 @@ class Session(KedroSession):
         try:
             return super().run(*args, **kwargs)
         except Exception as error:
-            # Kedro wraps what a dataset raises.
-            for cause in (error, error.__cause__):
-                if isinstance(cause, MISTAKES):
-                    raise RefusedRun(PYDANTIC_DETAIL.sub("", str(cause))) from error
+            # Kedro wraps what a dataset raises, more than once.
+            cause: BaseException | None = error
+            while cause and not isinstance(cause, MISTAKES):
+                cause = cause.__cause__
+            if cause:
+                raise RefusedRun(PYDANTIC_DETAIL.sub("", str(cause))) from error
             raise

@@ -145,7 +145,7 @@ IMPOSSIBLE = {
     "Mug,20,0.5,,5,": "bid_increment is missing",
     "Mug,20,0.5,0.1,0,": "duration is less than 1 bid: 0",
     "Mug,20,0.5,0.1,2.5,": "duration is not a whole number: '2.5'",
-    "Mug,20,0.5,0.1,1e9,": "duration is above the limit of 100,000,000 bids: 1000000000",
+    "Mug,20,0.5,0.1,1e9,": "duration is above the limit of 10,000,000 bids: 1000000000",
     "Mug,20,0.5,0.1,,": "duration is missing",
     "Mug,20,0.5,0.1,5,-1": "fixed_price is negative: -1",
     ",20,0.5,0.1,5,": "product is missing",

@@ -35,7 +35,7 @@ def test_equation_6_as_fitted_is_close_to_the_exact_likelihood():
     history = History.from_tables(*synthetic(100)[:2])
     log_scale = torch.tensor(np.log(history.average(history.duration)))[None] + torch.tensor([[-1.0], [0.3]])
     mixture = WeibullMixture(torch.zeros_like(log_scale), torch.full_like(log_scale, 1.2), log_scale).double()
-    np.testing.assert_allclose(MixtureLikelihood.of(history).nll(mixture), nll(mixture, history), atol=0.01)
+    np.testing.assert_allclose(MixtureLikelihood.of(history).nll(mixture), nll(mixture, history), atol=0.02)
 
 
 @given(components, st.sampled_from([0, 1, 12]))

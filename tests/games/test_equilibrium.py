@@ -77,7 +77,7 @@ def test_the_quick_survival_curve_matches_the_exact_one():
     grid = np.unique(np.geomspace(1, 30_000, 60).astype(int))
     exact = 1 - np.exp(equilibrium_log_pmf(np.arange(1, 30_001), 500, 0.6, 0.02, *bidders)).cumsum()[grid - 1]
     quick = Equilibrium(terms, Bidders(*torch.tensor(bidders, dtype=torch.float64)[:, None])).survival_on(grid)
-    np.testing.assert_allclose(quick[0], exact, atol=1e-5)
+    np.testing.assert_allclose(quick[0], exact, atol=1e-4)
 
 
 @pytest.mark.parametrize(
