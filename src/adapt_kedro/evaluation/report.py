@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 MOST_ROWS = 500
+NUMBER_OR_RANGE = re.compile(r"([-+<\d.,% ()]|to)*")
+LONG_TEXT = 30
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,19 @@ def _render(part: str | Figure | pd.DataFrame) -> dict[str, object]:
         part.savefig(image, format="png", dpi=110)
         return {"image": base64.b64encode(image.getvalue()).decode(), "caption": part.get_suptitle()}
     if isinstance(part, pd.DataFrame):
-        shown = part.head(MOST_ROWS)
+        cells = part.head(MOST_ROWS).astype(object).map(_cell)
         return {
-            "columns": [(name, pd.api.types.is_numeric_dtype(dtype)) for name, dtype in shown.dtypes.items()],
-            "rows": [[_cell(value) for value in row] for row in shown.itertuples(index=False)],
-            "hidden": len(part) - len(shown),
+            "columns": [(name, _style(cells[name])) for name in cells],
+            "rows": list(cells.itertuples(index=False)),
+            "hidden": len(part) - len(cells),
         }
     return {"text": part}
+
+
+def _style(cells: pd.Series) -> str:
+    if all(NUMBER_OR_RANGE.fullmatch(cell) for cell in cells):
+        return "number"
+    return "long" if max(map(len, cells)) > LONG_TEXT else "short"
 
 
 def _cell(value: object) -> str:

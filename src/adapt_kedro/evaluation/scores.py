@@ -56,9 +56,9 @@ def score_splits(by_configuration: pd.DataFrame) -> pd.DataFrame:
     return table.assign(floor_share=groups["floored"].sum() / table["auctions"]).reset_index()
 
 
-def pool(table: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
-    """Means over seeds or folds, in which every tested configuration counts once."""
-    sums = table[columns].mul(table["configurations"], axis=0).assign(weight=table["configurations"])
+def pool(table: pd.DataFrame, keys: list[str], columns: list[str], by: str = "configurations") -> pd.DataFrame:
+    """Means over seeds or folds, in which each of the tested `configurations`, or `auctions`, counts once."""
+    sums = table[columns].mul(table[by], axis=0).assign(weight=table[by])
     sums = sums.groupby([table[key] for key in keys], sort=False).sum()
     return sums[columns].div(sums["weight"], axis=0).reset_index()
 

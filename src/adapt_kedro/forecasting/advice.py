@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveFloat
+from scipy.special import ndtr
 
 from adapt_kedro.auctions.reader import check_listings
 from adapt_kedro.auctions.records import RULE, prize
@@ -14,8 +15,8 @@ from adapt_kedro.options import Options
 MOST_LISTINGS = 20_000
 # How many of the history's rules are compared, and how many of its fees and increments are crossed; commonest first.
 MOST_RULES, MOST_CROSSED = 60, 6
-# Two rules are told apart at this many standard errors: 90% confidence, two-sided.
-STANDARD_ERRORS = 1.645
+# A rule with this chance of truly earning more than the recommended one is within the model's uncertainty of it.
+CLOSE_CHANCE = 0.2
 RECOMMENDED, SUPPORTED, EXTRAPOLATION = "recommended", "supported", "extrapolation"
 
 
@@ -56,7 +57,9 @@ def recommend(
     )
     rivals = table[table["status"] == SUPPORTED]
     best = table.loc[leader[rivals.index]]
-    close = np.log(_takings(best) / _takings(rivals)) < STANDARD_ERRORS * model.doubt_between(rivals, best, embeddings)
+    chance = ndtr(np.log(_takings(rivals) / _takings(best)) / model.doubt_between(rivals, best, embeddings))
+    close = chance >= CLOSE_CHANCE
+    table["chance_to_beat_recommended"] = pd.Series(chance, rivals.index)
     table["within_uncertainty"] = table.index.isin([*rivals.index[close], *best.index[close]])
     first = ["listing", "product", "status", *RULE, "as_listed", "within_uncertainty", "expected_profit"]
     return table[[*first, *table.columns.drop([*first, "bids_so_far", "remaining_bids_mean"])]]

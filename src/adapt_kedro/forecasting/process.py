@@ -176,7 +176,7 @@ class Posterior:
             first, second = left.take(rows), right.take(rows)
             explained = block.explain(covariance(first, known) - covariance(second, known))[:, -1]
             variance[rows] -= (2 * covariance(first, second).diagonal() + explained).numpy()
-        return variance.clip(min=0)
+        return variance.clip(min=LEAST_VARIANCE)
 
     def _chunks(self, traits: Traits) -> Iterator[tuple[np.ndarray, Traits, _Conditioned]]:
         for rows, known, block in zip(self.prior.route(traits), self.prior.traits, self.blocks, strict=True):

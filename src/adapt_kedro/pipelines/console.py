@@ -11,7 +11,7 @@ SCORE_COLUMNS = ["protocol", "method", "nll", "nll_sd", "kl", "crps", "floor_sha
 
 def announce(title: str, data: str, table: pd.DataFrame, notes: Sequence[str] = (), decimals: int = 3) -> None:
     shown = table.head(MOST_LINES)
-    lines = shown.to_string(index=False, float_format=f"{{:.{decimals}f}}".format, na_rep="", max_colwidth=46)
+    lines = shown.to_string(index=False, float_format=f"{{:.{decimals}f}}".format, na_rep="", max_colwidth=56)
     more = [f"... and {len(table) - MOST_LINES:,} more rows."] if len(table) > MOST_LINES else []
     print("", title, f"Data: {data}", lines, *more, *(textwrap.fill(note, 110) for note in notes), "", sep="\n")
 

@@ -9,7 +9,7 @@ from adapt_kedro.forecasting.forecaster import Forecaster
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
 from adapt_kedro.pipelines.stages import namespaced
-from adapt_kedro.reports.listings import forecast_report, forecast_table
+from adapt_kedro.reports.forecast import forecast_report, forecast_table
 
 PRINTED = ["product", "median bids", "mean revenue", "revenue range", "shortfall", "note"]
 

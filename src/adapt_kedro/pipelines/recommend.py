@@ -9,7 +9,7 @@ from adapt_kedro.forecasting.forecaster import Forecaster
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
 from adapt_kedro.pipelines.stages import namespaced
-from adapt_kedro.reports.listings import recommend_report, verdicts
+from adapt_kedro.reports.recommend import recommend_report, verdicts
 
 PRINTED = ["product", "fee", "increment", "mean profit", "shortfall", "verdict"]
 

@@ -85,7 +85,8 @@ def reproduce_report(
             ["lead is how much lower the NLL is than the closest rival's, with a 95% interval.", claims],
         ),
     ]
-    return render_report("The ADAPT paper, reproduced", data, sections), examples, figure_5
+    sources = f"{data}; and, where marked, synthetic durations for the same configurations"
+    return render_report("The ADAPT paper, reproduced", sources, sections), examples, figure_5
 
 
 def _claims(scores: pd.DataFrame, durations: str) -> pd.DataFrame:
@@ -130,7 +131,7 @@ def _examples(
     finished = auctions[auctions["configuration"].isin(numbers) & auctions["finished"]]
     chosen = finished["configuration"].value_counts().index[:2]
     figure, axes = panels(
-        "Figure 4. Forecasts over the observed durations of test configurations", first["data"], max(1, len(chosen))
+        "Figure 4. Forecasts over the durations of test configurations", first["data"], max(1, len(chosen))
     )
     for panel, number in zip(axes, chosen, strict=False):
         own = finished[finished["configuration"] == number]
@@ -155,6 +156,6 @@ def _examples(
             listing["product"],
             f"retail {listing['retail_price']:g}, fee {listing['bid_fee']:g}, increment {listing['bid_increment']:g}",
         )
-        panel.set(xlabel="duration, bids", ylabel="probability a bid")
+        panel.set(xlabel="duration, bids", ylabel="probability of each duration")
         panel.legend(fontsize=8)
     return figure

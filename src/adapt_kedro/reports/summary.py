@@ -19,6 +19,7 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     baseline = scores[scores["method"] == "GT1"].set_index(["protocol", "seed"])["nll"].rename("baseline")
     paired = scores.join(baseline, on=["protocol", "seed"]).eval("gain = baseline - nll")
     table, groups = pool(paired, keys, [*METRICS, "gain"]), paired.groupby(keys, sort=False)
+    table["floor_share"] = pool(paired, keys, ["floor_share"], by="auctions")["floor_share"]
     # Folds differ in size, so the interval's width is set about the pooled gain.
     margin = groups["gain"].apply(lambda gains: (interval := paired_interval(gains)).high - interval.mean).to_numpy()
     table.insert(4, "nll_sd", groups["nll"].std().to_numpy())
