@@ -6,7 +6,8 @@ from kedro.pipeline import Node, Pipeline
 from adapt_kedro.evaluation.scores import score_splits
 from adapt_kedro.experiments.score_stage import calibrate_methods
 from adapt_kedro.pipelines.console import announce_scores
-from adapt_kedro.pipelines.stages import COMPUTE, FITTED, SPLIT_RECORDS, adapt_nodes, ingest_node, namespaced
+from adapt_kedro.pipelines.naming import COMPUTE, prefixed
+from adapt_kedro.pipelines.stages import FITTED, SPLIT_RECORDS, adapt_nodes, ingest_node
 from adapt_kedro.reports.backtest import backtest_report
 from adapt_kedro.reports.summary import caveats, summarise
 
@@ -25,7 +26,7 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return namespaced("backtest", nodes)
+    return prefixed("backtest", nodes)
 
 
 def summarise_backtest(configurations: pd.DataFrame, skipped: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,8 @@ from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.evaluation.scores import score_splits
 from adapt_kedro.pipelines.console import announce_scores
-from adapt_kedro.pipelines.stages import SPLIT_RECORDS, adapt_nodes, ingest_node, namespaced
+from adapt_kedro.pipelines.naming import prefixed
+from adapt_kedro.pipelines.stages import SPLIT_RECORDS, adapt_nodes, ingest_node
 from adapt_kedro.reports.domain_shift import domain_shift_report
 from adapt_kedro.reports.summary import caveats, summarise
 
@@ -23,7 +24,7 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return namespaced("domain_shift", nodes)
+    return prefixed("domain_shift", nodes)
 
 
 def summarise_shifts(configurations: pd.DataFrame, skipped: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:

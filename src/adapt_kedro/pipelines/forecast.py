@@ -8,7 +8,7 @@ from adapt_kedro.forecasting.advice import forecast_revenue
 from adapt_kedro.forecasting.forecaster import Forecaster
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
-from adapt_kedro.pipelines.stages import namespaced
+from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.reports.forecast import forecast_report, forecast_table
 
 PRINTED = ["product", "median bids", "mean revenue", "revenue range", "shortfall", "note"]
@@ -20,7 +20,7 @@ def create_pipeline() -> Pipeline:
         Node(forecast, MODEL_INPUTS, ["forecasts", "spreadsheet"], name="forecast"),
         Node(forecast_report, "forecasts", ["report", "figure_revenue"], name="report"),
     ]
-    return namespaced("forecast", nodes, shared=("model", "forecasts"))
+    return prefixed("forecast", nodes, shared=("model", "forecasts"))
 
 
 def forecast(

@@ -7,7 +7,7 @@ from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.stages import COMPUTE, namespaced
+from adapt_kedro.pipelines.naming import COMPUTE, prefixed
 from adapt_kedro.supply_chain.experiments import user_games
 from adapt_kedro.supply_chain.prediction.examples import make_examples
 from adapt_kedro.supply_chain.reader import read_games
@@ -38,7 +38,7 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return namespaced("price_forecast", nodes)
+    return prefixed("price_forecast", nodes)
 
 
 def _read_games(games_dir: str | None, settings: user_games.Forecasting) -> tuple[pd.DataFrame, pd.DataFrame]:

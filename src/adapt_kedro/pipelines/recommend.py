@@ -8,7 +8,7 @@ from adapt_kedro.forecasting.advice import Advice, recommend
 from adapt_kedro.forecasting.forecaster import Forecaster
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
-from adapt_kedro.pipelines.stages import namespaced
+from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.reports.recommend import recommend_report, verdicts
 
 PRINTED = ["product", "fee", "increment", "mean profit", "shortfall", "verdict"]
@@ -22,7 +22,7 @@ def create_pipeline() -> Pipeline:
         ),
         Node(recommend_report, "recommendations", ["report", "figure_rules"], name="report"),
     ]
-    return namespaced("recommend", nodes, shared=("model", "recommendations"))
+    return prefixed("recommend", nodes, shared=("model", "recommendations"))
 
 
 def compare_rules(

@@ -7,7 +7,8 @@ from adapt_kedro.evaluation.scores import score_splits
 from adapt_kedro.experiments.game_stage import anneal_configurations, anneal_parameters
 from adapt_kedro.experiments.twins import add_twins
 from adapt_kedro.pipelines.console import announce_scores
-from adapt_kedro.pipelines.stages import COMPUTE, FITTED, RECORDS, SPLIT_RECORDS, adapt_nodes, ingest_node, namespaced
+from adapt_kedro.pipelines.naming import COMPUTE, prefixed
+from adapt_kedro.pipelines.stages import FITTED, RECORDS, SPLIT_RECORDS, adapt_nodes, ingest_node
 from adapt_kedro.reports.reproduce import reproduce_report, split_tables
 from adapt_kedro.reports.summary import caveats, summarise
 
@@ -35,7 +36,7 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return namespaced("reproduce", nodes)
+    return prefixed("reproduce", nodes)
 
 
 def average(

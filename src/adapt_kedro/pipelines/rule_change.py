@@ -5,7 +5,8 @@ from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.experiments.rule_change import learning_curves, order_arrivals
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.stages import COMPUTE, SPLIT_RECORDS, embed_node, ingest_node, namespaced
+from adapt_kedro.pipelines.naming import COMPUTE, prefixed
+from adapt_kedro.pipelines.stages import SPLIT_RECORDS, embed_node, ingest_node
 from adapt_kedro.reports.rule_change import rule_change_report, summarise_curves
 
 CHANGE = "params:rule_change"
@@ -20,7 +21,7 @@ def create_pipeline() -> Pipeline:
         Node(summarise, "scores", "summary", name="summarise"),
         Node(rule_change_report, "summary", ["report", "figure_learning_curves"], name="report"),
     ]
-    return namespaced("rule_change", nodes)
+    return prefixed("rule_change", nodes)
 
 
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:

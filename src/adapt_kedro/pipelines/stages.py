@@ -1,7 +1,7 @@
 """The nodes that the auction experiments share, in the order of the ADAPT paper's Figure 2."""
 
 import pandas as pd
-from kedro.pipeline import Node, Pipeline
+from kedro.pipeline import Node
 
 from adapt_kedro.auctions.sources import from_data, ingest
 from adapt_kedro.experiments.game_stage import infer_parameters, solve_games
@@ -10,19 +10,11 @@ from adapt_kedro.experiments.network_stage import fit_forecasters, fit_networks
 from adapt_kedro.experiments.score_stage import score_methods
 from adapt_kedro.experiments.twins import assign_twin_roles
 from adapt_kedro.forecasting.embeddings import embed, embeddings_to_table
+from adapt_kedro.pipelines.naming import COMPUTE
 
 RECORDS = ["configurations", "auctions", "true_distributions", "set_aside"]
 SPLIT_RECORDS = ["configurations", "auctions", "splits"]
 FITTED = ["game_parameters", "mdn_mixtures", "forecaster_mixtures"]
-COMPUTE = "params:compute"
-
-
-def namespaced(name: str, nodes: list[Node], shared: tuple[str, ...] = ()) -> Pipeline:
-    """Datasets become `<name>.<table>`, except the `shared` ones. Parameters are common to all pipelines."""
-    whole = Pipeline(nodes)
-    parameters = {dataset for dataset in whole.inputs() if dataset.startswith("params:")}
-    inputs, outputs = ({*shared} & side for side in (whole.inputs(), whole.all_outputs()))
-    return Pipeline(nodes, namespace=name, inputs=inputs, outputs=outputs, parameters=parameters)
 
 
 def ingest_node(outputs: list[str] = RECORDS) -> Node:

@@ -4,7 +4,7 @@ import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.stages import COMPUTE, namespaced
+from adapt_kedro.pipelines.naming import COMPUTE, prefixed
 from adapt_kedro.supply_chain.experiments import final_round, groups, summary, tournaments
 from adapt_kedro.supply_chain.prediction.examples import make_examples
 from adapt_kedro.supply_chain.reports.experiments import experiments_report, headline
@@ -54,7 +54,7 @@ def create_pipeline() -> Pipeline:
             name="report",
         ),
     ]
-    return namespaced("supply_chain", nodes)
+    return prefixed("supply_chain", nodes)
 
 
 def score(*errors: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from adapt_kedro.forecasting.embeddings import DEFAULT_ENCODER
 from adapt_kedro.forecasting.forecaster import Forecaster
 from adapt_kedro.options import Options
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.stages import ingest_node, namespaced
+from adapt_kedro.pipelines.naming import prefixed
+from adapt_kedro.pipelines.stages import ingest_node
 
 
 class Training(Options):
@@ -22,9 +23,7 @@ class Training(Options):
 
 def create_pipeline() -> Pipeline:
     inputs = ["configurations", "auctions", "model_folder", "params:auctions", "params:encoder", "params:train"]
-    return namespaced(
-        "train", [ingest_node(), Node(fit, inputs, "model", name="fit")], shared=("model", "model_folder")
-    )
+    return prefixed("train", [ingest_node(), Node(fit, inputs, "model", name="fit")], shared=("model", "model_folder"))
 
 
 def fit(

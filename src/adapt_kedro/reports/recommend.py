@@ -73,7 +73,8 @@ def _listed(rows: pd.DataFrame) -> list[str | pd.DataFrame]:
         return ["None."]
     first = rows.head(MOST_ROWS)
     chance = first["chance_to_beat_recommended"].map("{:.0%}".format, na_action="ignore")
-    table = readable(first).assign(**{"chance to beat recommended": chance}).dropna(axis="columns", how="all")
+    table = readable(first).drop(columns="retail").assign(**{"chance to beat the first": chance})
+    table = table.dropna(axis="columns", how="all")
     return [table, *["The CSV has every row."] * (len(rows) > MOST_ROWS)]
 
 
