@@ -12,6 +12,8 @@ __all__ = ["CONFIG_LOADER_ARGS", "CONF_SOURCE", "DISABLE_HOOKS_FOR_PLUGINS", "HO
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 CONF_SOURCE = str(conf_source())
-DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)
+# Outside a checkout, kedro-viz's hooks only warn that they find no project.
+_IS_CHECKOUT = conf_source().with_name("pyproject.toml").exists()
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",) if _IS_CHECKOUT else ("kedro-telemetry", "kedro-viz")
 HOOKS = (ParameterNames(), Progress(), AllOrNothing())
 SESSION_CLASS = Session

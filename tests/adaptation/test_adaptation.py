@@ -53,4 +53,3 @@ def test_stacking_recovers_weights_that_are_negative_or_do_not_sum_to_one():
     predictions = np.random.default_rng(0).normal(size=(200, 3))
     targets = predictions @ [0.7, -0.2, 0.0]
     np.testing.assert_allclose(stacking_weights(predictions, targets), [0.7, -0.2, 0.0], atol=1e-12)
-    assert stacking_weights(predictions, targets, non_negative=True)[1] == 0

@@ -2,13 +2,11 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import nnls
 
 
-def stacking_weights(predictions: ArrayLike, targets: ArrayLike, non_negative: bool = False) -> NDArray[np.float64]:
+def stacking_weights(predictions: ArrayLike, targets: ArrayLike) -> NDArray[np.float64]:
     """The w that minimises |predictions @ w − targets|², with one column a predictor. It need not sum to 1.
 
     A predictor that was fitted on these rows must supply `out_of_fold` predictions, or it takes all the weight.
     """
-    columns, wanted = np.asarray(predictions, dtype=float), np.asarray(targets, dtype=float)
-    return nnls(columns, wanted)[0] if non_negative else np.linalg.lstsq(columns, wanted)[0]
+    return np.linalg.lstsq(np.asarray(predictions, dtype=float), np.asarray(targets, dtype=float))[0]

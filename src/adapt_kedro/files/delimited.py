@@ -17,7 +17,7 @@ from bs4.dammit import UnicodeDammit
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import limits
-from adapt_kedro.files.cells import Cells
+from adapt_kedro.files.cells import TEXT, Cells
 from adapt_kedro.files.columns import Header, HeaderSearch, fit
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> C
         for name, at in positions.items():
             batches[name].append(pa.array([cells[at] for cells in kept], pa.large_string()))
     columns = {
-        name: pd.Series(pa.chunked_array(arrays, pa.large_string()), dtype="str") for name, arrays in batches.items()
+        name: pd.Series(pa.chunked_array(arrays, pa.large_string()), dtype=TEXT) for name, arrays in batches.items()
     }
     return Cells(header, columns, np.array(rows, dtype=np.int64), ragged)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adapt_kedro.files import limits
-from adapt_kedro.files.cells import Parsed, distinct_texts, matches, says_no_value
+from adapt_kedro.files.cells import TEXT, Parsed, distinct_texts, matches, says_no_value
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\u200b\ufeff]")
 _ODD_SPACE = re.compile(r"(?:[^\S ]|[\x00-\x1f\x7f])+")
@@ -33,7 +33,7 @@ def parse_text(cells: pd.Series) -> Parsed:
     }
     texts = pc.if_else(pa.array(np.logical_or.reduce(list(complaints.values()))), "", texts)
     unreadable = {complaint: found[codes] for complaint, found in complaints.items() if found.any()}
-    return Parsed(pd.array(texts.take(codes), dtype="str"), (lengths == 0)[codes], unreadable)
+    return Parsed(pd.array(texts.take(codes), dtype=TEXT), (lengths == 0)[codes], unreadable)
 
 
 def _tidy(text: str) -> str:
