@@ -8,11 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# What pandas 3 calls "str"; pandas 2 gives that name to another type.
-TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
-
 from adapt_kedro.files.columns import Header
 
+# What pandas 3 calls "str"; pandas 2 gives that name to another type.
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _NO_VALUE = pa.array(["", "-", "–", "—", "na", "n/a", "nan", "nat", "null", "none", "\\n"])
 
 
