@@ -24,7 +24,6 @@ def without_terms(*factors: str) -> tuple[object, str, object]:
     return predictor, "TERMS", {term: value for term, value in kernels.TERMS.items() if not set(factors) & set(term)}
 
 
-_, *LATER = zip(*shape_network.START, strict=True)
 ABLATIONS = {
     "theory's scale": [(support.Amounts, "log_theory", property(lambda amounts: np.full(len(amounts.fee), 5.0)))],
     "the Gaussian process": [(predictor, "TERMS", {("constant",): 0.1, ("listing",): 0.2})],
@@ -34,7 +33,7 @@ ABLATIONS = {
     "the rule's terms": [without_terms("fee", "pace", "pace_trend", "rule")],
     "shape hints": [(evidence, "_shape_hints", lambda history, theory: (0 * theory, 0 * theory))],
     "the shape network": [(predictor, "LEARNING_RATE", 1e-9)],
-    "the early component": [(shape_network, "START", tuple(zip((-50, 0.5, 1.2), *LATER, strict=True)))],
+    "all but one Weibull": [(shape_network, "START", ((0.0,), (0.1,), (0.0,)))],
     "integrating over doubt": [(shape_network, "NODES", 1), (shape_network, "SMOOTHING", 0.0)],
     "widening outside the history": [(support, "WIDENING", 0.0)],
     "simulated bidders": [(learning, "SMALL_HISTORY", 0)],

@@ -23,7 +23,7 @@ from adapt_kedro.games.equilibrium import Equilibrium
 from adapt_kedro.games.infernet import InferNetSettings
 from adapt_kedro.games.likelihood import GameLikelihood
 from adapt_kedro.games.parameters import Bidders
-from adapt_kedro.training import one_thread
+from adapt_kedro.threads import one_thread
 
 ROOT, BIN = Path(__file__).resolve().parents[1], Path(sys.executable).parent
 

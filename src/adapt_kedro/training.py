@@ -33,17 +33,6 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """A fit's tensors are too small to gain from threads, and their number would change its rounding."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 def train(
     model: nn.Module,
     loss: Callable[[Tensor], Tensor],

@@ -110,6 +110,11 @@ def test_a_model_with_no_history_can_be_updated_again_and_again(vectors):
     assert model.predict(listing(), vectors).mean() < 0.7 * Forecaster().fit().predict(listing()).mean()
 
 
+def test_given_embeddings_are_found_under_untidy_names(model, vectors):
+    untidy = vectors.loc[["Kettle"]].set_axis([" Big\xa0kettle "])
+    assert model.predict(listing(product=untidy.index[0]), untidy).mean() > 0
+
+
 def test_no_listings_give_an_empty_forecast(model):
     assert model.predict(pd.DataFrame()).mean().shape == (0,)
 

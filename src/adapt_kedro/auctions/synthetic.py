@@ -12,7 +12,7 @@ from adapt_kedro.games.bins import BIN_NAMES, EDGES, bin_masses
 from adapt_kedro.games.equilibrium import HORIZON, Equilibrium, Terms
 from adapt_kedro.games.parameters import RATIONAL, Bidders
 from adapt_kedro.options import Options
-from adapt_kedro.training import one_thread
+from adapt_kedro.threads import one_thread
 
 # Each value with the share of listings that have it.
 FEES = {0.30: 0.12, 0.50: 0.2, 0.60: 0.24, 0.75: 0.28, 1.00: 0.16}

@@ -15,7 +15,7 @@ from adapt_kedro.games.equilibrium import Equilibrium, Terms
 from adapt_kedro.games.infernet import InferNetSettings, fit_infernet
 from adapt_kedro.games.parameters import GAMES, Bidders
 from adapt_kedro.parallel import Compute, parallel_map
-from adapt_kedro.training import one_thread
+from adapt_kedro.threads import one_thread
 
 PARAMETERS = list(Bidders._fields)
 

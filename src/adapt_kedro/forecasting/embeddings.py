@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.files.words import parse_text
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -38,8 +39,10 @@ def join_embeddings(parts: list[pd.DataFrame], encoder: str) -> pd.DataFrame:
     vectors = np.vstack([part.to_numpy(np.float32) for part in parts])
     if not np.isfinite(vectors).all():
         raise InputError("The embeddings hold missing or infinite values.")
-    table = pd.DataFrame(vectors, pd.Index(np.concatenate([part.index for part in parts]), dtype=str, name="product"))
-    return table[~table.index.duplicated()]
+    # Names are tidied as the reader tidies products, or a stray space would hide a vector.
+    names = parse_text(pd.Series(np.concatenate([part.index for part in parts]))).values
+    table = pd.DataFrame(vectors, pd.Index(names, name="product"), copy=False)
+    return table if table.index.is_unique else table[~table.index.duplicated()]
 
 
 def embeddings_to_table(embeddings: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.forecasting.weibull import CHUNK, WeibullMixture
+from adapt_kedro.threads import map_chunks
 
 # The mean adds this many rounds one by one, and the rest as an integral.
 ROUNDS_SUMMED = 6
@@ -72,10 +73,12 @@ class Forecast:
                 f"Give a scalar, or one value for each of the {len(self)} listings; not {given.shape[-1]}."
             )
         rows, given = np.broadcast_arrays(np.arange(len(self)), given)
+        if not rows.size:
+            return np.empty(rows.shape)
         first = torch.tensor(self.bids_so_far.clip(min=1), dtype=torch.float64)
         chunks = zip(*(torch.tensor(part.ravel()).split(CHUNK) for part in (rows, given)), strict=True)
-        results = [function(self.mixture.take(row), first[row], value) for row, value in chunks if len(row)]
-        return torch.cat(results).numpy().reshape(rows.shape) if results else np.empty(rows.shape)
+        results = map_chunks(lambda row, value: function(self.mixture.take(row), first[row], value), list(chunks))
+        return torch.cat(results).numpy().reshape(rows.shape)
 
 
 def _cdf(mixture: WeibullMixture, first: Tensor, n: Tensor) -> Tensor:

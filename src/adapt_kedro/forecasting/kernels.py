@@ -105,28 +105,33 @@ def prior_variance(traits: Traits, variances: dict[Term, float]) -> np.ndarray:
 
 
 def _factors(left: Traits, right: Traits) -> dict[str, Tensor]:
-    def sides(name: str) -> tuple[Tensor, Tensor]:
-        return torch.from_numpy(getattr(left, name))[:, None], torch.from_numpy(getattr(right, name))
+    def sides(name: str, rows: np.ndarray | slice = slice(None)) -> tuple[Tensor, Tensor]:
+        return torch.from_numpy(getattr(left, name)[rows])[:, None], torch.from_numpy(getattr(right, name))
 
     def decay(exponent: Tensor) -> Tensor:
         # Held above the range in which float32 products turn subnormal, and slow.
         return exponent.clamp_(min=-20).exp_()
 
-    price_gap, pace_gap, fee_gap, kind_gap = (
-        torch.sub(*sides(name)).abs_() for name in ("log_price", "log_pace", "log_fee", "no_increment")
+    # A history has few rules, so their factors are worked out once each.
+    _, rules, rule_of_row = np.unique(left.log_fee + 1j * left.log_pace, return_index=True, return_inverse=True)
+    pace_gap, fee_gap, kind_gap = (
+        torch.sub(*sides(name, rules)).abs_() for name in ("log_pace", "log_fee", "no_increment")
     )
-    fee = decay(fee_gap.mul_(-10))
+    by_rule = {
+        "fee": decay(-10 * fee_gap),
+        "rule": decay(-10 * fee_gap - 4 * pace_gap),
+        "pace": decay(-0.5 * pace_gap**2 - kind_gap),
+    }
+    price_gap = torch.sub(*sides("log_price")).abs_()
     cosine = torch.from_numpy(left.embedding) @ torch.from_numpy(right.embedding).T
     return {
-        "constant": torch.ones(()).expand_as(fee),
+        "constant": torch.ones(()).expand_as(cosine),
         "meaning": cosine.sub_(1).mul_(2).exp_(),
-        "words": torch.from_numpy((right.words @ left.words.T).T.toarray(order="C")),
-        "listing": torch.eq(*sides("listing")).float(),
+        "words": torch.from_numpy((left.words @ right.words.T).toarray(order="C")),
+        "listing": torch.eq(*sides("listing"), out=torch.empty_like(cosine)),
         "price": decay(price_gap * -2),
         "price_range": decay(price_gap.square_().mul_(-0.5)),
         "price_trend": torch.mul(*sides("log_price")).mul_(0.5),
         "pace_trend": torch.mul(*sides("log_pace")),
-        "fee": fee,
-        "rule": decay(pace_gap * -4).mul_(fee),
-        "pace": decay(pace_gap.square_().mul_(-0.5).sub_(kind_gap)),
+        **{name: factor.index_select(0, torch.from_numpy(rule_of_row)) for name, factor in by_rule.items()},
     }

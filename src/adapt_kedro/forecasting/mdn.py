@@ -11,7 +11,8 @@ from adapt_kedro.auctions.records import History
 from adapt_kedro.forecasting.likelihood import MixtureLikelihood
 from adapt_kedro.forecasting.weibull import WeibullMixture
 from adapt_kedro.games.bins import BINS
-from adapt_kedro.training import Schedule, one_thread, seeded, train
+from adapt_kedro.threads import one_thread
+from adapt_kedro.training import Schedule, seeded, train
 
 KERNEL_WIDTH, STRIDE = 9, 3
 LOG_SHAPE_LIMIT = 2.5

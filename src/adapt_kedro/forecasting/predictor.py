@@ -18,7 +18,8 @@ from adapt_kedro.forecasting.process import Posterior, Prior, learn_variances
 from adapt_kedro.forecasting.shape_network import Inputs, ShapeNetwork
 from adapt_kedro.forecasting.support import Amounts, Placement, Support
 from adapt_kedro.forecasting.weibull import WeibullMixture
-from adapt_kedro.training import Schedule, one_thread, seeded, train
+from adapt_kedro.threads import one_thread
+from adapt_kedro.training import Schedule, seeded, train
 
 BATCH_SIZE = 128
 EPOCHS, FEWEST_STEPS, LEARNING_RATE, WEIGHT_DECAY = 40, 60, 0.015, 0.05

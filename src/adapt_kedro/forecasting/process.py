@@ -4,7 +4,6 @@ It is exact up to MOST_PER_BLOCK configurations. A larger history is cut into bl
 an exact process of its own, so time and memory grow in step with the history.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple, Self
@@ -16,10 +15,12 @@ from torch import Tensor
 from adapt_kedro.forecasting import kernels
 from adapt_kedro.forecasting.evidence import Evidence
 from adapt_kedro.forecasting.kernels import Term, Traits
+from adapt_kedro.threads import map_chunks
 
 MOST_PER_BLOCK = 1300
 # Listings are forecast in full chunks of this size, so that float32 rounding does not depend on a row's batch.
-CHUNK = 128
+CHUNK = 256
+BAND = 192
 # Three means and a variance.
 MOMENTS = 4
 SCORING_STEPS = 6
@@ -86,10 +87,16 @@ class _Conditioned:
             [self.statistics[rows] - joint @ self.weights[rows], joint.diagonal() - self.noise[rows]]
         )
 
+    @cached_property
+    def _bands(self) -> list[Tensor]:
+        """The factor's inverse in bands of rows, less their zeros: products with these beat a triangular solve."""
+        inverse = torch.linalg.solve_triangular(self.factor, torch.eye(len(self.factor)), upper=False)
+        return [inverse[start : start + BAND, : start + BAND].contiguous() for start in range(0, len(inverse), BAND)]
+
     def explain(self, cross: Tensor) -> Tensor:
-        """The mean, and the variance removed, at listings with covariance `cross` to the block."""
-        whitened = torch.linalg.solve_triangular(self.factor, cross.T, upper=False)
-        return torch.column_stack([cross.double() @ self.weights.double(), whitened.T.square().sum(1)])
+        """The mean, and the variance removed, at listings whose covariances with the block are `cross`'s columns."""
+        removed = sum((band @ cross[: band.shape[1]]).square_().sum(0) for band in self._bands)
+        return torch.column_stack([cross.double().T @ self.weights.double(), removed])
 
 
 @dataclass(frozen=True)
@@ -130,12 +137,12 @@ class Prior:
     def __init__(self, traits: Traits, variances: dict[Term, float]) -> None:
         self.variances = variances
         self.cut = _Cut.of(_places(traits))
-        self.rows = self.route(traits)
+        self.rows = self.route(traits, np.arange(len(traits.listing)))
         self.traits = [traits.take(rows) for rows in self.rows]
         self.covariances = [kernels.covariance(block, block, variances) for block in self.traits]
 
-    def route(self, traits: Traits) -> list[np.ndarray]:
-        rows = np.arange(len(traits.listing))
+    def route(self, traits: Traits, rows: np.ndarray) -> list[np.ndarray]:
+        """Those of `rows` that belong to each block."""
         return [rows] if self.cut is None else _route(self.cut, _places(traits), rows)
 
 
@@ -161,10 +168,15 @@ class Posterior:
         return _belief(moments[positions])
 
     def predict(self, traits: Traits) -> Belief:
+        _, distinct, copies = np.unique(traits.listing, return_index=True, return_inverse=True)
         moments = np.empty((len(traits.listing), MOMENTS))
-        for rows, known, block in self._chunks(traits):
-            cross = kernels.covariance(traits.take(np.resize(rows, CHUNK)), known, self.prior.variances)
+
+        def fill(rows: np.ndarray, known: Traits, block: _Conditioned) -> None:
+            cross = kernels.covariance(known, traits.take(np.resize(rows, CHUNK)), self.prior.variances)
             moments[rows] = block.explain(cross).numpy()[: len(rows)]
+
+        map_chunks(fill, self._chunks(traits, distinct))
+        moments = moments[distinct[copies]]
         moments[:, -1] = kernels.prior_variance(traits, self.prior.variances) - moments[:, -1]
         return _belief(moments)
 
@@ -172,16 +184,21 @@ class Posterior:
         """The variance of the difference between each pair of listings, in which the doubts that they share cancel."""
         covariance = partial(kernels.covariance, variances=self.prior.variances)
         variance = np.add(*(kernels.prior_variance(side, self.prior.variances) for side in (left, right)))
-        for rows, known, block in self._chunks(left):
+
+        def cancel(rows: np.ndarray, known: Traits, block: _Conditioned) -> None:
             first, second = left.take(rows), right.take(rows)
-            explained = block.explain(covariance(first, known) - covariance(second, known))[:, -1]
+            explained = block.explain(covariance(known, first) - covariance(known, second))[:, -1]
             variance[rows] -= (2 * covariance(first, second).diagonal() + explained).numpy()
+
+        map_chunks(cancel, self._chunks(left, np.arange(len(variance))))
         return variance.clip(min=LEAST_VARIANCE)
 
-    def _chunks(self, traits: Traits) -> Iterator[tuple[np.ndarray, Traits, _Conditioned]]:
-        for rows, known, block in zip(self.prior.route(traits), self.prior.traits, self.blocks, strict=True):
-            for start in range(0, len(rows), CHUNK):
-                yield rows[start : start + CHUNK], known, block
+    def _chunks(self, traits: Traits, wanted: np.ndarray) -> list[tuple[np.ndarray, Traits, _Conditioned]]:
+        return [
+            (rows[start : start + CHUNK], known, block)
+            for rows, known, block in zip(self.prior.route(traits, wanted), self.prior.traits, self.blocks, strict=True)
+            for start in range(0, len(rows), CHUNK)
+        ]
 
 
 def _belief(moments: np.ndarray) -> Belief:

@@ -1,7 +1,7 @@
 """The network that turns a belief about a listing's mean duration into a whole distribution.
 
-It gives a Weibull mixture relative to the mean, and one component for auctions that end in their first few rounds
-whatever the mean. Doubt about the mean is then integrated out: each component is repeated at Gauss-Hermite nodes.
+It gives a Weibull mixture relative to the mean. Doubt about the mean is then integrated out: each component is
+repeated at Gauss-Hermite nodes.
 """
 
 from typing import Any, NamedTuple, Self
@@ -16,9 +16,8 @@ from adapt_kedro.forecasting.support import Placement
 from adapt_kedro.forecasting.weibull import WeibullMixture
 
 FEATURES, WIDTH = 7, 48
-# Untrained logits, log shapes and log scales, which make a nearly exponential duration, as GT1's is.
-# The first column is the early component, whose scale is in rounds; the others' are relative to the mean.
-START = ((-3.5, -1.0, 0.0, 0.0), (0.5, 0.1, 0.2, 0.35), (1.2, -1.5, -0.1, 0.45))
+# Untrained logits, log shapes and log scales over the mean, which make a nearly exponential duration, as GT1's is.
+START = ((-1.0, 0.0, 0.0), (0.1, 0.2, 0.35), (-1.5, -0.1, 0.45))
 NODES = 5
 # The share of the doubt that widens each component instead of spreading the nodes, so that no gaps open between them.
 SMOOTHING = 0.3
@@ -57,11 +56,8 @@ class ShapeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         nodes, weights = np.polynomial.hermite_e.hermegauss(NODES)
-        for name, value in {
-            "start": START,
-            "nodes": nodes,
-            "log_node_weights": np.log(weights / weights.sum()),
-        }.items():
+        constants = {"start": START, "nodes": nodes, "log_node_weights": np.log(weights / weights.sum())}
+        for name, value in constants.items():
             self.register_buffer(name, torch.tensor(value, dtype=torch.float32))
         output = nn.Linear(WIDTH, self.start.numel() + 1)
         nn.init.zeros_(output.weight)
@@ -76,10 +72,8 @@ class ShapeNetwork(nn.Module):
         variance = inputs.variance * departure[-1].clamp(-3, 3).exp() + inputs.extrapolation_variance
 
         # The log of a Weibull has variance π²/(6k²) and mean log β − γ/k.
-        widened = (shape[1:] ** -2 + SMOOTHING * variance / GUMBEL_VARIANCE).rsqrt()
-        centred = log_scale[1:] + inputs.log_mean + np.euler_gamma * (1 / widened - 1 / shape[1:])
+        widened = (shape**-2 + SMOOTHING * variance / GUMBEL_VARIANCE).rsqrt()
+        centred = log_scale + inputs.log_mean + np.euler_gamma * (1 / widened - 1 / shape)
         spread = centred + self.nodes[:, None, None] * ((1 - SMOOTHING) * variance).sqrt()
-        early = log_weight[:1], shape[:1], log_scale[:1]
-        main = log_weight[1:] + self.log_node_weights[:, None, None], widened.expand_as(spread), spread
-        fields = (torch.cat([first, rest.flatten(0, 1)]) for first, rest in zip(early, main, strict=True))
-        return WeibullMixture(*fields), departure.square().sum(0)
+        fields = log_weight + self.log_node_weights[:, None, None], widened.expand_as(spread), spread
+        return WeibullMixture(*(field.flatten(0, 1) for field in fields)), departure.square().sum(0)

@@ -16,7 +16,7 @@ from adapt_kedro.auctions.records import History
 from adapt_kedro.forecasting.kernels import identities
 from adapt_kedro.forecasting.predictor import BATCH_SIZE, Predictor
 from adapt_kedro.forecasting.weibull import WeibullMixture
-from adapt_kedro.training import one_thread
+from adapt_kedro.threads import one_thread
 
 FOLDS = 8
 # What one old auction may count for beside a new one.

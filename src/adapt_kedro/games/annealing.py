@@ -11,7 +11,7 @@ from adapt_kedro.auctions.records import History
 from adapt_kedro.games.likelihood import GameLikelihood
 from adapt_kedro.games.parameters import RANGES, RATIONAL, Bidders, Game
 from adapt_kedro.options import Options
-from adapt_kedro.training import one_thread
+from adapt_kedro.threads import one_thread
 
 # α acts through α·v, so on a $2,000 prize 1e-4 already matters. The search is even in asinh(α / this).
 FINE_RISK_AVERSION = 1e-4

@@ -12,7 +12,8 @@ from adapt_kedro.auctions.records import History, prize
 from adapt_kedro.games.likelihood import GameLikelihood
 from adapt_kedro.games.parameters import RANGES, Bidders, Game
 from adapt_kedro.projection import Projection
-from adapt_kedro.training import Schedule, one_thread, seeded, train
+from adapt_kedro.threads import one_thread
+from adapt_kedro.training import Schedule, seeded, train
 
 # Near rational bidders, but away from the points (δ = 1, σ = 0) at which the loss has no slope.
 START = {"loss_aversion": 1.0, "weighting": 0.95, "sunk_cost_share": 0.1}

@@ -21,7 +21,7 @@ from adapt_kedro.games.parameters import Bidders
 from adapt_kedro.quadrature import two_point_rule
 
 # Each cell costs two solutions of equation (2).
-CELLS = 6
+CELLS = 5
 
 
 @dataclass(frozen=True)
