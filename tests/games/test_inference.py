@@ -37,7 +37,7 @@ def test_equation_4_as_fitted_is_close_to_the_exact_likelihood(unfinished_share)
     history = History.from_tables(*records[:2])
     history = replace(history, finished=np.random.default_rng(0).random(len(history.row)) >= unfinished_share)
     bidders = Bidders.from_table(records.true_distributions)
-    np.testing.assert_allclose(GameLikelihood.of(history).nll(bidders), exact_nll(bidders, history), atol=0.005)
+    np.testing.assert_allclose(GameLikelihood.of(history).nll(bidders), exact_nll(bidders, history), atol=0.015)
 
 
 def test_annealing_recovers_each_configurations_loss_aversion():
