@@ -17,7 +17,9 @@ from lifelines.exceptions import ConvergenceError
 from ngboost import NGBRegressor
 from ngboost.distns import Weibull
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
 
+from adapt_kedro import Forecaster
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.splits import Split
 from adapt_kedro.evaluation.scores import nll, pool
@@ -78,6 +80,11 @@ def fit_lifelines(history: History, embeddings: pd.DataFrame, components: int, p
     return predict
 
 
+def booster(depth: int, rounds: int) -> NGBRegressor:
+    tree = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=60, random_state=0)
+    return NGBRegressor(Weibull, Base=tree, n_estimators=rounds, learning_rate=0.08, verbose=False, random_state=0)
+
+
 def fit_ngboost(
     history: History, embeddings: pd.DataFrame, components: int, depth: int, rounds: int, stop_on: History | None = None
 ) -> tuple[Model, int]:
@@ -87,16 +94,15 @@ def fit_ngboost(
         row, duration = sample(part, 12)
         return describe(part.configurations).to_numpy()[row], duration
 
-    tree = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=60, random_state=0)
-    booster = NGBRegressor(Weibull, Base=tree, n_estimators=rounds, learning_rate=0.08, verbose=False, random_state=0)
+    model = booster(depth, rounds)
     if stop_on is None:
-        booster.fit(*rows(history))
+        model.fit(*rows(history))
     else:
-        booster.fit(*rows(history), *rows(stop_on), early_stopping_rounds=15)
-        rounds = booster.best_val_loss_itr + 1
+        model.fit(*rows(history), *rows(stop_on), early_stopping_rounds=15)
+        rounds = model.best_val_loss_itr + 1
 
     def predict(listings: pd.DataFrame) -> WeibullMixture:
-        parameters = booster.pred_dist(describe(listings).to_numpy(), max_iter=rounds).params
+        parameters = model.pred_dist(describe(listings).to_numpy(), max_iter=rounds).params
         return weibull(parameters["shape"], np.log(parameters["scale"]))
 
     return predict, rounds
@@ -140,7 +146,7 @@ def compare(split: Split, embeddings: pd.DataFrame) -> pd.DataFrame:
 def ten_configurations() -> None:
     warnings.simplefilter("ignore")
     data, rows = load("swoopo"), []
-    everything = History.from_records(data.history())
+    everything = History.from_records(data.history().drop(columns="configuration"))
     for draw in range(8):
         order = np.random.default_rng(draw).permutation(len(everything))
         known, rest = everything.take(order[:10]), everything.take(order[10:])
@@ -158,8 +164,22 @@ def ten_configurations() -> None:
     show(f"NLL with 10 configurations as the only history, over 8 draws. Data: {data.name}", pd.DataFrame(rows).mean())
 
 
+def same_rows() -> None:
+    data = load("swoopo")
+    history = data.history()
+    everything = History.from_records(history.drop(columns="configuration"))
+    inputs = features(everything, data.embeddings, 16)(history).to_numpy()
+    with threadpool_limits(1):
+        seconds = {
+            "NGBoost, 50 rounds of depth 3": cpu_seconds(booster(3, 50).fit, inputs, history["duration"])[0],
+            "ADAPT+": cpu_seconds(Forecaster().fit, history, data.embeddings)[0],
+        }
+    show(f"CPU seconds to fit on all {len(history):,} auctions. Data: {data.name}", pd.Series(seconds))
+
+
 def main() -> None:
     ten_configurations()
+    same_rows()
     for source, protocol, seeds in RUNS:
         if protocol in (sys.argv[1:] or [protocol]):
             data = load(source)

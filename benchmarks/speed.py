@@ -99,7 +99,7 @@ def measure(*command: str | Path) -> dict[str, float]:
     return {"seconds": time.perf_counter() - start, "GB": peak / 1e9}
 
 
-def kedro(pipeline: str, folder: str, *parameters: str, swoopo: bool = False) -> dict[str, float]:
+def kedro(pipeline: str, folder: str | Path, *parameters: str, swoopo: bool = False) -> dict[str, float]:
     given = [f"data_dir={folder}", *parameters, *[f"swoopo_dir={SWOOPO_DIR}"] * bool(swoopo and SWOOPO_DIR)]
     return measure(
         BIN / "kedro", "run", f"--pipelines={pipeline}", *["--env=swoopo"] * swoopo, "--params", ",".join(given)
@@ -107,19 +107,21 @@ def kedro(pipeline: str, folder: str, *parameters: str, swoopo: bool = False) ->
 
 
 def commands() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        listings = load("synthetic").records.configurations[CONFIGURATION[:4]].head(100)
-        listings.to_csv(path := Path(folder, "listings.csv"), index=False)
-        rows = {"domain_shift, synthetic (make run)": kedro("domain_shift", folder)}
-        for pipeline in ("domain_shift", "reproduce", "backtest", "rule_change", "train"):
-            rows[f"{pipeline}, Swoopo"] = kedro(pipeline, folder, swoopo=True)
-        for pipeline in ("forecast", "recommend"):
-            rows[f"{pipeline}, 100 listings"] = kedro(pipeline, folder, f"listings={path}", swoopo=True)
-        installed = ["--pipelines=forecast", "--env=swoopo", "--params", f"data_dir={folder},listings={path}"]
-        rows["forecast, 100 listings, by adapt-kedro"] = measure(BIN / "adapt-kedro", *installed)
-        opening = f"import adapt_kedro; adapt_kedro.open_catalog('swoopo', {folder!r}).load('domain_shift.scores')"
-        rows["open_catalog and load"] = measure(sys.executable, "-c", opening)
-    show("Whole processes", pd.DataFrame(rows).T, 2)
+    folder = ROOT / "data" / "benchmarks"
+    folder.mkdir(exist_ok=True)
+    listings = load("synthetic").records.configurations[CONFIGURATION[:4]].head(100)
+    listings.to_csv(path := Path(folder, "listings.csv"), index=False)
+    rows = {"domain_shift, synthetic (make run)": kedro("domain_shift", folder)}
+    for pipeline in ("domain_shift", "reproduce", "backtest", "rule_change", "train"):
+        rows[f"{pipeline}, Swoopo"] = kedro(pipeline, folder, swoopo=True)
+    for pipeline in ("forecast", "recommend"):
+        rows[f"{pipeline}, 100 listings"] = kedro(pipeline, folder, f"listings={path}", swoopo=True)
+    installed = ["--pipelines=forecast", "--env=swoopo", "--params", f"data_dir={folder},listings={path}"]
+    rows["forecast, 100 listings, by adapt-kedro"] = measure(BIN / "adapt-kedro", *installed)
+    opening = f"import adapt_kedro; adapt_kedro.open_catalog('swoopo', {str(folder)!r}).load('domain_shift.scores')"
+    rows["open_catalog and load"] = measure(sys.executable, "-c", opening)
+    rows["supply_chain"] = kedro("supply_chain", folder)
+    show(f"Whole processes, whose results are in {folder}", pd.DataFrame(rows).T, 2)
 
 
 def scaling() -> None:

@@ -21,12 +21,12 @@ from adapt_kedro.forecasting.weibull import WeibullMixture
 from adapt_kedro.threads import one_thread
 from adapt_kedro.training import Schedule, seeded, train
 
-BATCH_SIZE = 128
-EPOCHS, FEWEST_STEPS, LEARNING_RATE, WEIGHT_DECAY = 40, 60, 0.015, 0.05
+BATCH_SIZE = 200
+EPOCHS, FEWEST_STEPS, LEARNING_RATE, WEIGHT_DECAY = 40, 60, 0.02, 0.05
 # A smaller history takes smaller steps, or the network grows sure of itself on a few outliers.
 FULL_RATE_FROM = 900
 # How many configurations' worth of evidence it takes to move the network from its untrained, theory-like answer.
-SHAPE_PRIOR = 2.5
+SHAPE_PRIOR = 5.0
 # A configuration with this many auctions counts for half as much as one with very many.
 HALF_WEIGHT_AUCTIONS = 3.0
 

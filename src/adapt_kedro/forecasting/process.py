@@ -23,7 +23,7 @@ CHUNK = 256
 BAND = 192
 # Three means and a variance.
 MOMENTS = 4
-SCORING_STEPS = 6
+SCORING_STEPS = 3
 # The prior standard deviation of each term's log variance.
 PRIOR_SPREAD = 1.5
 # No mean is known better than this, which keeps float32 factorisation safe however many auctions there are.

@@ -24,7 +24,7 @@ OLD_WEIGHTS = (1.0, 0.2, 0.03, 0.002)
 # The nats, summed over the new configurations, that discounting old data must gain: it cannot be undone.
 DISCOUNT_COST = 1.0
 # An update tunes the network on the new configurations and this many old ones.
-REHEARSED = 5 * BATCH_SIZE
+REHEARSED = 3 * BATCH_SIZE
 TUNING_EPOCHS, TUNING_RATE = 8, 0.003
 # An old predictor with less weight than this is dropped, as it would slow every forecast and change none.
 NEGLIGIBLE = 0.02

@@ -54,7 +54,7 @@ def transfer(examples: pd.DataFrame, settings: Experiments, compute: Compute) ->
     ]
     tasks.append(((NO_CHANGE, HEURISTIC), UNTRAINED, 0, rows[CURVE_GROUP], every_game[:0], rows, every_game))
     pooled = rows_of(examples, GROUPS)
-    group_of_game = examples.groupby("game")["group"].first()[pooled.names].to_numpy()
+    group_of_game = examples.groupby("game", observed=True)["group"].first()[pooled.names].to_numpy()
     tasks += [
         (learners, OTHER_GROUPS, 0, pooled, np.flatnonzero(group_of_game != group), {group: rows[group]}, every_game)
         for group in GROUPS
