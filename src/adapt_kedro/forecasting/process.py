@@ -95,7 +95,7 @@ class _Conditioned:
 
     def explain(self, cross: Tensor) -> Tensor:
         """The mean, and the variance removed, at listings whose covariances with the block are `cross`'s columns."""
-        removed = sum((band @ cross[: band.shape[1]]).square_().sum(0) for band in self._bands)
+        removed = torch.stack([(band @ cross[: band.shape[1]]).square_().sum(0) for band in self._bands]).sum(0)
         return torch.column_stack([cross.double().T @ self.weights.double(), removed])
 
 

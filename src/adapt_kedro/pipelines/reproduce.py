@@ -45,5 +45,5 @@ def average(
     scores, inference_scores = split_tables(score_splits(by_configuration))
     summary = summarise(scores)
     announce_scores("Table 1: inferring GT2's parameters", summarise(inference_scores))
-    announce_scores("Table 2 and Figure 5: all methods", summary, caveats(configurations, skipped, published=True))
+    announce_scores("Table 2 and Figure 5: all methods", summary, caveats(configurations, skipped, summary))
     return scores, inference_scores, summary

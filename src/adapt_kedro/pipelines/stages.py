@@ -4,13 +4,16 @@ import pandas as pd
 from kedro.pipeline import Node
 
 from adapt_kedro.auctions.sources import from_data, ingest
+from adapt_kedro.evaluation.scores import score_splits
 from adapt_kedro.experiments.game_stage import infer_parameters, solve_games
 from adapt_kedro.experiments.methods import Experiment
 from adapt_kedro.experiments.network_stage import fit_forecasters, fit_networks
 from adapt_kedro.experiments.score_stage import score_methods
 from adapt_kedro.experiments.twins import assign_twin_roles
 from adapt_kedro.forecasting.embeddings import embed, embeddings_to_table
+from adapt_kedro.pipelines.console import announce_scores
 from adapt_kedro.pipelines.naming import COMPUTE
+from adapt_kedro.reports.summary import caveats, summarise
 
 RECORDS = ["configurations", "auctions", "true_distributions", "set_aside"]
 SPLIT_RECORDS = ["configurations", "auctions", "splits"]
@@ -48,6 +51,19 @@ def adapt_nodes(run: str, also_scored: tuple[str, ...] = ()) -> list[Node]:
             name="score",
         ),
     ]
+
+
+def summary_nodes() -> list[Node]:
+    return [
+        Node(score_splits, "configuration_scores", "scores", name="average"),
+        Node(summarise_scores, ["configurations", "skipped", "scores"], "summary", name="summarise"),
+    ]
+
+
+def summarise_scores(configurations: pd.DataFrame, skipped: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    summary = summarise(scores)
+    announce_scores("Test scores", summary, caveats(configurations, skipped, summary))
+    return summary
 
 
 def embed_products(configurations: pd.DataFrame, encoder: str) -> pd.DataFrame:

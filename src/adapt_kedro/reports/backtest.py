@@ -36,7 +36,7 @@ def backtest_report(
     sections = [
         Section(
             "Scores",
-            [design, *caveats(configurations, skipped, published=False), summary.drop(columns="data"), READING],
+            [design, *caveats(configurations, skipped, summary), summary.drop(columns="data"), READING],
         ),
         Section("Calibration", [flat, calibrated, pooled.drop(columns=PIT_COLUMNS)]),
         Section("Where the errors are", [errors]),

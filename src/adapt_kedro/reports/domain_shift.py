@@ -25,7 +25,7 @@ def domain_shift_report(
         "No model sees an auction under the rule that it is tested on."
     )
     sections = [
-        Section("The shifts", [design, *caveats(configurations, skipped, published=True), durations]),
+        Section("The shifts", [design, *caveats(configurations, skipped, summary), durations]),
         Section(
             "Scores",
             [

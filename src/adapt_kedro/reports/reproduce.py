@@ -72,7 +72,7 @@ def reproduce_report(
         [_claims(both[both["protocol"] == name], kinds[name]) for name in (protocol, protocol + SYNTHETIC_TWIN)]
     )
     sections = [
-        Section("How to read this", [comparing, READING, *caveats(configurations, skipped, published=True)]),
+        Section("How to read this", [comparing, READING, *caveats(configurations, skipped, scores)]),
         Section(
             "Table 1: inferring GT2's parameters",
             [table_1, "Truth is the distribution that synthetic durations were drawn from."],

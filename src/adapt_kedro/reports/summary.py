@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from adapt_kedro.auctions.splits import PUBLISHED
 from adapt_kedro.auctions.swoopo import MISLABELLED_NOTE
 from adapt_kedro.evaluation.intervals import paired_interval
 from adapt_kedro.evaluation.scores import METRICS, pool
@@ -26,9 +27,10 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     return table.assign(gain_low=table["gain"] - margin, gain_high=table["gain"] + margin)
 
 
-def caveats(configurations: pd.DataFrame, skipped: pd.DataFrame, published: bool) -> list[str]:
-    """What a reader must know before trusting the scores. `published` protocols keep Swoopo's mislabelled rows."""
+def caveats(configurations: pd.DataFrame, skipped: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
+    """What a reader must know before trusting the scores."""
     notes = [f"{row.protocol} was skipped: {row.reason}." for row in skipped.itertuples()]
     if configurations["mislabelled"].any():
+        published = scores["protocol"].isin(PUBLISHED).any()
         notes.append(MISLABELLED_NOTE if published else "The 80 mislabelled configurations (fee 0.01) are left out.")
     return notes
