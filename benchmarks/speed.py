@@ -1,4 +1,4 @@
-"""Time and memory of the auction models and commands: `python benchmarks/speed.py [python] [commands] [scaling]`."""
+"""Time and memory of the auction models and commands: `python benchmarks/speed.py [part ...]`."""
 
 import subprocess
 import sys
@@ -92,7 +92,7 @@ def measure(*command: str | Path) -> dict[str, float]:
                 peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children(recursive=True)]))
             except psutil.NoSuchProcess:
                 continue
-            time.sleep(0.05)
+            time.sleep(0.2)
         if process.returncode:
             log.seek(0)
             raise RuntimeError(log.read().decode()[-2000:])
@@ -120,7 +120,6 @@ def commands() -> None:
     rows["forecast, 100 listings, by adapt-kedro"] = measure(BIN / "adapt-kedro", *installed)
     opening = f"import adapt_kedro; adapt_kedro.open_catalog('swoopo', {str(folder)!r}).load('domain_shift.scores')"
     rows["open_catalog and load"] = measure(sys.executable, "-c", opening)
-    rows["supply_chain"] = kedro("supply_chain", folder)
     show(f"Whole processes, whose results are in {folder}", pd.DataFrame(rows).T, 2)
 
 
@@ -148,8 +147,13 @@ def scaling() -> None:
     show(f"Once and ten times the history. Data: copies of {data.name}", pd.DataFrame(rows).T.sort_index(), 2)
 
 
+def supply() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        show("supply_chain at its default size", pd.Series(kedro("supply_chain", folder)), 2)
+
+
 def main() -> None:
-    for part in (python, commands, scaling):
+    for part in (python, commands, scaling, supply):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
 

@@ -42,11 +42,11 @@ encoder: sentence-transformers/all-MiniLM-L6-v2
 infernet:
   embedding_components: 64
   width: 32
-  epochs: 40
+  epochs: 60
   batch_size: 128
   learning_rate: 0.03
   weight_decay: 0.5
-  patience: 15
+  patience: 30
 
 annealing:
   steps: 400

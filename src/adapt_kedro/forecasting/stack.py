@@ -22,7 +22,7 @@ FOLDS = 8
 # What one old auction may count for beside a new one.
 OLD_WEIGHTS = (1.0, 0.2, 0.03, 0.002)
 # The nats, summed over the new configurations, that discounting old data must gain: it cannot be undone.
-DISCOUNT_COST = 1.0
+DISCOUNT_COST = 2.0
 # An update tunes the network on the new configurations and this many old ones.
 REHEARSED = 3 * BATCH_SIZE
 TUNING_EPOCHS, TUNING_RATE = 8, 0.003

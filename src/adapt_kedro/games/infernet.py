@@ -23,11 +23,11 @@ DROPOUT = 0.15
 class InferNetSettings(Schedule):
     embedding_components: PositiveInt = 64
     width: PositiveInt = 32
-    epochs: PositiveInt = 40
+    epochs: PositiveInt = 60
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.03
     weight_decay: NonNegativeFloat = 0.5
-    patience: PositiveInt = 15
+    patience: PositiveInt = 30
 
 
 class InferNet(nn.Module):
