@@ -6,10 +6,10 @@ supply_chain:
     warm_up_games: 12  # train the predictor that TacTex plays with
     group_games: 20    # for each of the four groups
     final_games: 16
-    profit_games: 12   # for each row of Table 6
+    profit_games: 8    # for each row of Table 6
     folds: 5           # Figure 3 and Table 4: `runs` runs of cross-validation over a group's games
     runs: 1
-    training_games: [1, 3, 8]          # Figure 3, which also trains on all the games outside a fold
+    training_games: [1, 4]             # Figure 3, which also trains on all the games outside a fold
     completed_games: [1, 2, 4, 6, 10]  # Figures 4 and 5
     draws: 6           # choices of the completed games
 
