@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from common import load, show
 
+from adapt_kedro.auctions.experiments.scores import nll
+from adapt_kedro.auctions.experiments.splits import assign_roles, build_splits
+from adapt_kedro.auctions.forecaster import evidence, kernels, learning, predictor, shape_network, support
+from adapt_kedro.auctions.forecaster.populations import population_predictors
 from adapt_kedro.auctions.records import History
-from adapt_kedro.auctions.splits import assign_roles, build_splits
-from adapt_kedro.evaluation.scores import nll
-from adapt_kedro.forecasting import evidence, kernels, learning, predictor, shape_network, support
-from adapt_kedro.forecasting.populations import population_predictors
 
 Pairs = list[tuple[History, History]]
 

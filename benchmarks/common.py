@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from adapt_kedro.auctions.embeddings import embed
+from adapt_kedro.auctions.experiments.splits import Split, assign_roles, build_splits
 from adapt_kedro.auctions.reader import Reading
-from adapt_kedro.auctions.sources import Records, ingest
-from adapt_kedro.auctions.splits import Split, assign_roles, build_splits
-from adapt_kedro.auctions.swoopo import Download
-from adapt_kedro.auctions.synthetic import Market
-from adapt_kedro.forecasting.embeddings import embed
+from adapt_kedro.auctions.sources.ingest import Records, ingest
+from adapt_kedro.auctions.sources.swoopo import Download
+from adapt_kedro.auctions.sources.synthetic import Market
 
 # A local copy of the Swoopo files; without one they are downloaded.
 SWOOPO_DIR = os.environ.get("SWOOPO_DIR")

@@ -5,10 +5,10 @@ import pandas as pd
 from common import load, show
 
 from adapt_kedro import Forecaster
+from adapt_kedro.auctions.decisions.advice import EXTRAPOLATION, RECOMMENDED, forecast_revenue, recommend
+from adapt_kedro.auctions.embeddings import embed
 from adapt_kedro.auctions.records import CONFIGURATION
-from adapt_kedro.auctions.synthetic import Market, make_configurations, simulate
-from adapt_kedro.forecasting.advice import EXTRAPOLATION, RECOMMENDED, forecast_revenue, recommend
-from adapt_kedro.forecasting.embeddings import embed
+from adapt_kedro.auctions.sources.synthetic import Market, make_configurations, simulate
 
 
 def unseen_products() -> None:

@@ -20,15 +20,15 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from adapt_kedro import Forecaster
+from adapt_kedro.auctions.adapt.weibull import WeibullMixture
+from adapt_kedro.auctions.experiments.scores import nll, pool
+from adapt_kedro.auctions.experiments.splits import Split
+from adapt_kedro.auctions.forecaster.learning import learn
 from adapt_kedro.auctions.records import History
-from adapt_kedro.auctions.splits import Split
-from adapt_kedro.evaluation.scores import nll, pool
-from adapt_kedro.forecasting.learning import learn
-from adapt_kedro.forecasting.weibull import WeibullMixture
-from adapt_kedro.games.equilibrium import Equilibrium, Terms
-from adapt_kedro.games.parameters import GAMES
-from adapt_kedro.parallel import Compute, parallel_map
-from adapt_kedro.projection import Projection
+from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
+from adapt_kedro.auctions.theory.parameters import GAMES
+from adapt_kedro.learning.parallel import Compute, parallel_map
+from adapt_kedro.learning.projection import Projection
 
 # The source, the protocol and the number of seeds.
 RUNS = [
@@ -150,7 +150,7 @@ def ten_configurations() -> None:
     for draw in range(8):
         order = np.random.default_rng(draw).permutation(len(everything))
         known, rest = everything.take(order[:10]), everything.take(order[10:])
-        game = Equilibrium(Terms.of(rest.configurations), GAMES["GT1"].bidders(len(rest)))
+        game = Equilibrium(Stakes.of(rest.configurations), GAMES["GT1"].bidders(len(rest)))
         row = {
             "GT1": nll(game, rest).mean(),
             "ADAPT+": nll(

@@ -12,18 +12,18 @@ import psutil
 from common import SWOOPO_DIR, cpu_seconds, load, show
 
 from adapt_kedro import Forecaster
+from adapt_kedro.auctions.adapt.game_likelihood import GameLikelihood
+from adapt_kedro.auctions.adapt.infernet import InferNetSettings
+from adapt_kedro.auctions.adapt.mdn import MdnSettings
+from adapt_kedro.auctions.experiments.game_stage import infer_split, solve_games
+from adapt_kedro.auctions.experiments.network_stage import fit_split_networks
+from adapt_kedro.auctions.experiments.score_stage import measure_split
+from adapt_kedro.auctions.experiments.scores import score_configurations
+from adapt_kedro.auctions.experiments.splits import Split
 from adapt_kedro.auctions.records import CONFIGURATION, History
-from adapt_kedro.auctions.splits import Split
-from adapt_kedro.evaluation.scores import score_configurations
-from adapt_kedro.experiments.game_stage import infer_split, solve_games
-from adapt_kedro.experiments.network_stage import fit_split_networks
-from adapt_kedro.experiments.score_stage import measure_split
-from adapt_kedro.forecasting.mdn import MdnSettings
-from adapt_kedro.games.equilibrium import Equilibrium
-from adapt_kedro.games.infernet import InferNetSettings
-from adapt_kedro.games.likelihood import GameLikelihood
-from adapt_kedro.games.parameters import Bidders
-from adapt_kedro.threads import one_thread
+from adapt_kedro.auctions.theory.equilibrium import Equilibrium
+from adapt_kedro.auctions.theory.parameters import Bidders
+from adapt_kedro.learning.threads import one_thread
 
 ROOT, BIN = Path(__file__).resolve().parents[1], Path(sys.executable).parent
 

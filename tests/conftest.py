@@ -10,9 +10,9 @@ from omegaconf import OmegaConf
 from playwright.sync_api import sync_playwright
 
 from adapt_kedro.auctions.reader import Reading
-from adapt_kedro.auctions.sources import ingest
-from adapt_kedro.auctions.swoopo import Download
-from adapt_kedro.auctions.synthetic import Market
+from adapt_kedro.auctions.sources.ingest import ingest
+from adapt_kedro.auctions.sources.swoopo import Download
+from adapt_kedro.auctions.sources.synthetic import Market
 
 ROOT = Path(__file__).resolve().parents[1]
 

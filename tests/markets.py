@@ -8,9 +8,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from adapt_kedro.auctions.reader import Reading
 from adapt_kedro.auctions.records import CONFIGURATION
-from adapt_kedro.auctions.sources import ingest
-from adapt_kedro.auctions.swoopo import Download
-from adapt_kedro.auctions.synthetic import Market
+from adapt_kedro.auctions.sources.ingest import ingest
+from adapt_kedro.auctions.sources.swoopo import Download
+from adapt_kedro.auctions.sources.synthetic import Market
 
 # Parameters that make an auction pipeline take seconds.
 SMALL = {"synthetic.configurations": 100, "seeds": 2, "infernet.epochs": 6, "mdn.epochs": 10, "annealing.steps": 20}

@@ -4,86 +4,86 @@ _results: ${runtime_params:data_dir, ${globals:data_dir}}/${globals:folder}
 
 # configurations, auctions, true_distributions, set_aside, splits, skipped, listings
 "{run}.{table}":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/{table}.parquet
   metadata: {kedro-viz: {layer: records}}
 
 "{run}.embeddings":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/embeddings.parquet
   metadata: {kedro-viz: {layer: I. product embedding}}
 
 "{run}.{kind}_parameters":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/{kind}_parameters.parquet
   metadata: {kedro-viz: {layer: II. game theory}}
 
 "{run}.game_distributions":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/game_distributions.parquet
   metadata: {kedro-viz: {layer: II. game theory}}
 
 "{run}.{kind}_mixtures":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/{kind}_mixtures.parquet
   metadata: {kedro-viz: {layer: III. duration networks}}
 
 model:
-  type: adapt_kedro.datasets.ForecasterDataset
+  type: adapt_kedro.runs.datasets.ForecasterDataset
   filepath: ${_results}/train/model
   metadata: {kedro-viz: {layer: III. duration networks}}
 
 # The same folder, for an update to read: a pipeline cannot load and save one dataset.
 model_folder:
-  type: adapt_kedro.datasets.LocationDataset
+  type: adapt_kedro.runs.datasets.LocationDataset
   filepath: ${_results}/train/model
 
 "{run}.scores":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/scores.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 "{run}.{kind}_scores":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/{kind}_scores.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 "{run}.calibration":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/calibration.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 "{run}.summary":
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/summary.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 forecasts:
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/forecast/forecasts.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 recommendations:
-  type: adapt_kedro.datasets.TableDataset
+  type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/recommend/recommendations.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 forecast.spreadsheet:
-  type: adapt_kedro.datasets.CsvDataset
+  type: adapt_kedro.runs.datasets.CsvDataset
   filepath: ${_results}/forecast/forecasts.csv
   metadata: {kedro-viz: {layer: report}}
 
 recommend.spreadsheet:
-  type: adapt_kedro.datasets.CsvDataset
+  type: adapt_kedro.runs.datasets.CsvDataset
   filepath: ${_results}/recommend/recommendations.csv
   metadata: {kedro-viz: {layer: report}}
 
 "{run}.figure_{name}":
-  type: adapt_kedro.datasets.FigureDataset
+  type: adapt_kedro.runs.datasets.FigureDataset
   filepath: ${_results}/{run}/figure_{name}.png
   metadata: {kedro-viz: {layer: report}}
 
 "{run}.report":
-  type: adapt_kedro.datasets.PageDataset
+  type: adapt_kedro.runs.datasets.PageDataset
   filepath: ${_results}/{run}/report.html
   metadata: {kedro-viz: {layer: report}}

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from adapt_kedro.auctions.decisions.advice import Advice, forecast_revenue, recommend
+    from adapt_kedro.auctions.forecaster.model import Forecaster
     from adapt_kedro.auctions.reader import read_auctions, read_listings
-    from adapt_kedro.catalog import open_catalog
+    from adapt_kedro.auctions.theory.equilibrium import equilibrium_log_pmf
     from adapt_kedro.errors import InputError
-    from adapt_kedro.forecasting.advice import Advice, forecast_revenue, recommend
-    from adapt_kedro.forecasting.forecaster import Forecaster
-    from adapt_kedro.games.equilibrium import equilibrium_log_pmf
+    from adapt_kedro.runs.catalog import open_catalog
 
 __all__ = [
     "Advice",
@@ -24,15 +24,15 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Advice": "forecasting.advice",
-    "Forecaster": "forecasting.forecaster",
+    "Advice": "auctions.decisions.advice",
+    "Forecaster": "auctions.forecaster.model",
     "InputError": "errors",
-    "equilibrium_log_pmf": "games.equilibrium",
-    "forecast_revenue": "forecasting.advice",
-    "open_catalog": "catalog",
+    "equilibrium_log_pmf": "auctions.theory.equilibrium",
+    "forecast_revenue": "auctions.decisions.advice",
+    "open_catalog": "runs.catalog",
     "read_auctions": "auctions.reader",
     "read_listings": "auctions.reader",
-    "recommend": "forecasting.advice",
+    "recommend": "auctions.decisions.advice",
 }
 
 

@@ -2,9 +2,9 @@
 
 import os
 
-from adapt_kedro.catalog import CONFIG_LOADER_ARGS, conf_source
-from adapt_kedro.hooks import AllOrNothing, ParameterNames, Progress
-from adapt_kedro.session import Session
+from adapt_kedro.runs.catalog import CONFIG_LOADER_ARGS, conf_source
+from adapt_kedro.runs.hooks import AllOrNothing, ParameterNames, Progress
+from adapt_kedro.runs.session import Session
 
 __all__ = ["CONFIG_LOADER_ARGS", "CONF_SOURCE", "DISABLE_HOOKS_FOR_PLUGINS", "HOOKS", "SESSION_CLASS"]
 

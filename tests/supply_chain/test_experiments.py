@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from adapt_kedro.parallel import Compute
+from adapt_kedro.learning.parallel import Compute
 from adapt_kedro.supply_chain.experiments import final_round, groups, summary
 from adapt_kedro.supply_chain.experiments.scoring import compare, pooled_rms
 from adapt_kedro.supply_chain.experiments.settings import Experiments

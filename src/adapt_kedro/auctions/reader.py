@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError, field_validator
 
-from adapt_kedro.auctions.layouts import HISTORY, LISTINGS
-from adapt_kedro.auctions.money import Unit, as_dollars, in_dollars
-from adapt_kedro.auctions.rows import Money, auction_columns, listing_columns, note_totals
+from adapt_kedro.auctions.reading.layouts import HISTORY, LISTINGS
+from adapt_kedro.auctions.reading.money import Unit, as_dollars, in_dollars
+from adapt_kedro.auctions.reading.rows import Money, auction_columns, listing_columns, note_totals
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import FileOptions, Table, read_frame, read_table
 

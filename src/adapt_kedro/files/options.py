@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, field_validator
 
-from adapt_kedro.options import Options
+from adapt_kedro.learning.options import Options
 
 
 class FileOptions(Options):

@@ -3,13 +3,13 @@
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.sources import from_data
-from adapt_kedro.forecasting.advice import forecast_revenue
-from adapt_kedro.forecasting.forecaster import Forecaster
+from adapt_kedro.auctions.decisions.advice import forecast_revenue
+from adapt_kedro.auctions.forecaster.model import Forecaster
+from adapt_kedro.auctions.reports.forecast import forecast_report, forecast_table
+from adapt_kedro.auctions.sources.ingest import from_data
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
 from adapt_kedro.pipelines.naming import prefixed
-from adapt_kedro.reports.forecast import forecast_report, forecast_table
 
 PRINTED = ["product", "median bids", "mean revenue", "revenue range", "shortfall", "note"]
 

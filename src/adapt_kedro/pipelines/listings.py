@@ -5,10 +5,10 @@ from importlib.resources import as_file, files
 import pandas as pd
 from kedro.pipeline import Node
 
+from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reader import Reading, read_listings
-from adapt_kedro.auctions.sources import describe_file, from_data
+from adapt_kedro.auctions.sources.ingest import describe_file, from_data
 from adapt_kedro.errors import InputError
-from adapt_kedro.forecasting.forecaster import Forecaster
 from adapt_kedro.pipelines.train import has_seen, with_encoder
 
 MODEL_INPUTS = ["model", "listings", "params:auctions", "params:encoder"]
@@ -21,7 +21,7 @@ def listings_node() -> Node:
 def load_listings(file: str | None, reading: Reading) -> pd.DataFrame:
     if file is not None:
         return from_data(read_listings(str(file), reading), describe_file(str(file)))
-    with as_file(files("adapt_kedro.auctions") / "example_listings.csv") as example:
+    with as_file(files("adapt_kedro.auctions.sources") / "example_listings.csv") as example:
         return from_data(read_listings(example), "the built-in example")
 
 

@@ -3,13 +3,13 @@
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.sources import from_data
-from adapt_kedro.forecasting.advice import Advice, recommend
-from adapt_kedro.forecasting.forecaster import Forecaster
+from adapt_kedro.auctions.decisions.advice import Advice, recommend
+from adapt_kedro.auctions.forecaster.model import Forecaster
+from adapt_kedro.auctions.reports.recommend import recommend_report, verdicts
+from adapt_kedro.auctions.sources.ingest import from_data
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
 from adapt_kedro.pipelines.naming import prefixed
-from adapt_kedro.reports.recommend import recommend_report, verdicts
 
 PRINTED = ["product", "fee", "increment", "mean profit", "shortfall", "verdict"]
 

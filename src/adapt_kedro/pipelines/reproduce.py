@@ -3,14 +3,14 @@
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.evaluation.scores import score_splits
-from adapt_kedro.experiments.game_stage import anneal_configurations, anneal_parameters
-from adapt_kedro.experiments.twins import add_twins
+from adapt_kedro.auctions.experiments.game_stage import anneal_configurations, anneal_parameters
+from adapt_kedro.auctions.experiments.scores import score_splits
+from adapt_kedro.auctions.experiments.twins import add_twins
+from adapt_kedro.auctions.reports.reproduce import reproduce_report, split_tables
+from adapt_kedro.auctions.reports.summary import caveats, summarise
 from adapt_kedro.pipelines.console import announce_scores
 from adapt_kedro.pipelines.naming import COMPUTE, prefixed
 from adapt_kedro.pipelines.stages import FITTED, RECORDS, SPLIT_RECORDS, adapt_nodes, ingest_node
-from adapt_kedro.reports.reproduce import reproduce_report, split_tables
-from adapt_kedro.reports.summary import caveats, summarise
 
 SOURCE = [f"source_{table}" for table in RECORDS[:3]]
 ANNEALING = ["params:annealing", COMPUTE]

@@ -3,17 +3,17 @@
 import pandas as pd
 from kedro.pipeline import Node
 
-from adapt_kedro.auctions.sources import from_data, ingest
-from adapt_kedro.evaluation.scores import score_splits
-from adapt_kedro.experiments.game_stage import infer_parameters, solve_games
-from adapt_kedro.experiments.methods import Experiment
-from adapt_kedro.experiments.network_stage import fit_forecasters, fit_networks
-from adapt_kedro.experiments.score_stage import score_methods
-from adapt_kedro.experiments.twins import assign_twin_roles
-from adapt_kedro.forecasting.embeddings import embed, embeddings_to_table
+from adapt_kedro.auctions.embeddings import embed, embeddings_to_table
+from adapt_kedro.auctions.experiments.game_stage import infer_parameters, solve_games
+from adapt_kedro.auctions.experiments.methods import Experiment
+from adapt_kedro.auctions.experiments.network_stage import fit_forecasters, fit_networks
+from adapt_kedro.auctions.experiments.score_stage import score_methods
+from adapt_kedro.auctions.experiments.scores import score_splits
+from adapt_kedro.auctions.experiments.twins import assign_twin_roles
+from adapt_kedro.auctions.reports.summary import caveats, summarise
+from adapt_kedro.auctions.sources.ingest import from_data, ingest
 from adapt_kedro.pipelines.console import announce_scores
 from adapt_kedro.pipelines.naming import COMPUTE
-from adapt_kedro.reports.summary import caveats, summarise
 
 RECORDS = ["configurations", "auctions", "true_distributions", "set_aside"]
 SPLIT_RECORDS = ["configurations", "auctions", "splits"]

@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
+from adapt_kedro.auctions.embeddings import DEFAULT_ENCODER
+from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import RULE
 from adapt_kedro.errors import InputError
-from adapt_kedro.forecasting.embeddings import DEFAULT_ENCODER
-from adapt_kedro.forecasting.forecaster import Forecaster
-from adapt_kedro.options import Options
+from adapt_kedro.learning.options import Options
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.pipelines.stages import ingest_node

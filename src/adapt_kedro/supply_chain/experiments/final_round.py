@@ -10,10 +10,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.adaptation.folds import Mask, out_of_fold
-from adapt_kedro.adaptation.mixing import choose_share, share_of_every_group
-from adapt_kedro.adaptation.stacking import stacking_weights
-from adapt_kedro.parallel import Compute, parallel_map
+from adapt_kedro.learning.folds import Mask, out_of_fold
+from adapt_kedro.learning.mixing import choose_share, share_of_every_group
+from adapt_kedro.learning.parallel import Compute, parallel_map
+from adapt_kedro.learning.stacking import stacking_weights
 from adapt_kedro.supply_chain.experiments.groups import rows_of
 from adapt_kedro.supply_chain.experiments.scoring import errors_by_game
 from adapt_kedro.supply_chain.experiments.settings import Experiments

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.parallel import Compute, parallel_map
+from adapt_kedro.learning.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain.agents.roster import GROUPS
 from adapt_kedro.supply_chain.experiments.scoring import errors_by_game
 from adapt_kedro.supply_chain.experiments.settings import Experiments

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.evaluation.intervals import paired_interval
+from adapt_kedro.learning.intervals import paired_interval
 from adapt_kedro.supply_chain.prediction.predictors import Rows
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from adapt_kedro.options import Options
+from adapt_kedro.learning.options import Options
 
 Games = Annotated[int, Field(ge=2, le=100)]
 Repeats = Annotated[int, Field(ge=1, le=100)]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from adapt_kedro.evaluation.intervals import paired_interval
+from adapt_kedro.learning.intervals import paired_interval
 from adapt_kedro.supply_chain.experiments.final_round import FIXED, LEARNED, MIXED, STACKED
 from adapt_kedro.supply_chain.experiments.groups import OTHER_GROUPS
 from adapt_kedro.supply_chain.experiments.scoring import compare, pooled_rms

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.parallel import Compute, parallel_map
+from adapt_kedro.learning.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.agents.demand_manager import PriceChange
 from adapt_kedro.supply_chain.agents.roster import GROUPS, LINEUPS, no_change, rival, tactex

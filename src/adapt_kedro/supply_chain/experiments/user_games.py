@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt
 
-from adapt_kedro.adaptation.folds import Mask, group_folds
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import FileOptions
-from adapt_kedro.options import Options
-from adapt_kedro.parallel import Compute, parallel_map
+from adapt_kedro.learning.folds import Mask, group_folds
+from adapt_kedro.learning.options import Options
+from adapt_kedro.learning.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.experiments.scoring import errors_by_game, pooled_rms
 from adapt_kedro.supply_chain.prediction.acceptance import AcceptancePredictor, win_chance

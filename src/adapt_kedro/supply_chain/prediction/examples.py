@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.parallel import Compute, parallel_map
+from adapt_kedro.learning.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.logs import QUOTES
 from adapt_kedro.supply_chain.prediction.features import FEATURES, HORIZON, MarketHistory

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from adapt_kedro.evaluation.figures import panels
-from adapt_kedro.evaluation.report import Section, render_report
+from adapt_kedro.pages.figures import panels
+from adapt_kedro.pages.report import Section, render_report
 from adapt_kedro.supply_chain.agents.roster import GROUPS
 from adapt_kedro.supply_chain.experiments.final_round import FIXED, LEARNED, MIXED, OLD_STACKED, STACKED
 from adapt_kedro.supply_chain.experiments.groups import CURVE_GROUP, OTHER_GROUPS, UNTRAINED

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from adapt_kedro.evaluation.figures import panels
-from adapt_kedro.evaluation.report import Section, render_report
+from adapt_kedro.pages.figures import panels
+from adapt_kedro.pages.report import Section, render_report
 from adapt_kedro.supply_chain.experiments.scoring import compare
 from adapt_kedro.supply_chain.prediction.features import HORIZON
 from adapt_kedro.supply_chain.prediction.predictors import METHODS, OURS

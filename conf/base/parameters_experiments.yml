@@ -1,0 +1,56 @@
+# Where auctions come from. --env swoopo sets source to swoopo; a file in `auctions` takes the place of either.
+source: synthetic
+auctions: null
+swoopo_dir: null  # a folder with the two published files, instead of the download
+
+download:
+  url: https://raw.githubusercontent.com/YogaWang7/ADAPT/1b999ec9491b8bf0a1d88878842397c82c758d76/data
+  cache_dir: null  # null is the user's cache folder
+
+synthetic:
+  configurations: 1200
+  noise: 0.2  # the standard deviation of the noise on each probability, as a share of it
+  seed: 0
+
+infernet:
+  embedding_components: 64
+  width: 32
+  epochs: 60
+  batch_size: 128
+  learning_rate: 0.03
+  weight_decay: 0.5
+  patience: 30
+
+annealing:
+  steps: 400
+  unified_chains: 2
+  first_temperature: 0.1
+  last_temperature: 0.0001
+
+mdn:
+  embedding_components: 32
+  components: 3
+  channels: 8
+  epochs: 60
+  batch_size: 128
+  learning_rate: 0.01
+  weight_decay: 0.1
+  patience: 15
+
+domain_shift:
+  protocols: [increment_shift, fee_shift]
+  methods: [GT1, GT2, GT3, EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
+
+reproduce:
+  protocols: [random]
+  methods:
+    [GT1, SA-Avg, SA-Unified, GT2, GT3, GT1+MDN, GT2+MDN, EMB+MDN, GT1+EMB+MDN, GT2+EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
+
+backtest:
+  protocols: [unseen_product, unseen_increment, unseen_fee, time]
+  methods: [GT1, ADAPT, ADAPT+]
+
+rule_change:
+  column: null     # bid_fee or bid_increment; null is the fee, unless there is only one
+  new_value: null  # null is the value that appeared last, or the lowest one if there are no dates
+  sizes: [0, 4, 8, 16, 32, 64, 128]

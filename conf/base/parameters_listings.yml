@@ -1,0 +1,11 @@
+listings: null  # the auctions to forecast; null is a built-in example
+
+train:
+  seed: 0
+  update: false  # true adds `auctions` to the saved model instead of replacing it
+
+recommend:
+  fewest_auctions: 30  # a rule is supported with this many auctions...
+  price_band: 2.0      # ...on prizes within this factor of the listing's
+  fees: []             # further values to compare
+  increments: []

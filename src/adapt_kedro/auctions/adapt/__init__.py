@@ -1,0 +1,1 @@
+"""The ADAPT paper's method: annealing, InferNet, the Weibull mixture and MB-MDN."""

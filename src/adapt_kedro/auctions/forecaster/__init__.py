@@ -1,0 +1,1 @@
+"""ADAPT+: a Gaussian process on the log hazard, with its forecasts and storage."""

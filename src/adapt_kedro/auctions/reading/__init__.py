@@ -1,0 +1,1 @@
+"""The rules by which a user's table becomes auctions or listings."""

@@ -1,0 +1,1 @@
+"""Where auctions come from: real sites, the synthetic market, or a file."""

@@ -1,0 +1,1 @@
+"""The equilibrium of a penny auction: GT1 to GT3."""

@@ -1,1 +1,0 @@
-"""Scores, calibration, figures and reports."""

@@ -1,1 +1,0 @@
-"""From listings to distributions of the duration."""

@@ -1,1 +1,0 @@
-"""The auction's equilibrium and the inference of its parameters."""

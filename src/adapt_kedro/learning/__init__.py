@@ -1,0 +1,1 @@
+"""Fitting and adapting models, in ways that know neither market."""

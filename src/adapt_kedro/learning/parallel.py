@@ -1,0 +1,63 @@
+"""The one map that all independent fits go through."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from pydantic import PositiveInt
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from adapt_kedro.errors import InputError
+from adapt_kedro.learning.options import Options
+
+Result = TypeVar("Result")
+
+# Each worker holds its own copy of torch, and a run has too few fits to repay more of them.
+DEFAULT_MOST_WORKERS = 8
+
+
+class Compute(Options):
+    """Where fits run: `workers` local processes, or the Dask cluster at `scheduler`."""
+
+    workers: PositiveInt | None = None
+    scheduler: str | None = None
+
+
+def parallel_map(
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], compute: Compute, label: str
+) -> list[Result]:
+    """`[function(*task) for task in tasks]`, with a progress bar."""
+    with _backend(compute):
+        calls = (delayed(_on_one_thread)(function, task) for task in tasks)
+        results = Parallel(return_as="generator", batch_size=1)(calls)
+        return list(tqdm(results, desc=label, total=len(tasks), mininterval=1 if sys.stderr.isatty() else 15, ncols=90))
+
+
+def _on_one_thread(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
+    # The number of threads changes the order of sums, so results would depend on where a task ran.
+    with threadpool_limits(1):
+        return function(*task)
+
+
+@contextmanager
+def _backend(compute: Compute) -> Iterator[None]:
+    if compute.scheduler is None:
+        with parallel_config("loky", n_jobs=compute.workers or min(cpu_count(), DEFAULT_MOST_WORKERS)):
+            yield
+        return
+    try:
+        from distributed import Client
+
+        client = Client(compute.scheduler, timeout=10)
+    except ImportError as error:
+        raise InputError('compute.scheduler needs Dask. Install the extra: pip install ".[dask]"') from error
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {compute.scheduler}. Start one, or leave compute.scheduler unset."
+        ) from error
+    # Scattered data dies with its worker, whereas arguments sent with a task let the scheduler run it again.
+    with client, parallel_config("dask", n_jobs=-1):
+        yield

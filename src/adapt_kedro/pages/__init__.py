@@ -1,0 +1,1 @@
+"""The frame of every figure and report."""

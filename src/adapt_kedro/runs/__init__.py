@@ -1,0 +1,1 @@
+"""What surrounds a Kedro run: datasets, hooks, lineage, the catalog and the command."""
