@@ -1,6 +1,9 @@
 # How to read `auctions` and `listings`; see docs/your-files.md. null means: work it out, or stop and ask.
 reading:
   columns: {}
+  constants: {}
+  covariates: []
+  order: null
   set_aside: false
   fee_unit: null
   increment_unit: null

@@ -1,8 +1,22 @@
 """Users' tables in (CSV, TSV, Excel, parquet, DataFrames) and results out. Knows neither market."""
 
+from adapt_kedro.files.cells import NamedTable
 from adapt_kedro.files.columns import Column, Layout
 from adapt_kedro.files.options import FileOptions
-from adapt_kedro.files.table import Table, read_frame, read_table
+from adapt_kedro.files.own_columns import beside, own_columns
+from adapt_kedro.files.table import Table, TableSource, read_frame, read_table
 from adapt_kedro.files.writing import write_csv
 
-__all__ = ["Column", "FileOptions", "Layout", "Table", "read_frame", "read_table", "write_csv"]
+__all__ = [
+    "Column",
+    "FileOptions",
+    "Layout",
+    "NamedTable",
+    "Table",
+    "TableSource",
+    "beside",
+    "own_columns",
+    "read_frame",
+    "read_table",
+    "write_csv",
+]

@@ -17,14 +17,22 @@ _NO_VALUE = pa.array(["", "-", "–", "—", "na", "n/a", "nan", "nat", "null", 
 
 @dataclass(frozen=True)
 class Cells:
-    """The wanted columns of a table, by our names. Other columns are never kept."""
+    """The wanted columns of a table, by their positions. Other columns are never kept."""
 
     header: Header
-    columns: dict[str, pd.Series]
+    columns: dict[int, pd.Series]
     rows: np.ndarray
     """Each row's number as the user sees it: its line in a text file, its row in a sheet."""
     ragged: dict[int, int] = field(default_factory=dict)
     """The position and number of cells of each row that does not line up with the header."""
+
+
+@dataclass(frozen=True)
+class NamedTable:
+    """A file's bytes or a query's result, with what to call it in messages."""
+
+    name: str
+    content: bytes | pd.DataFrame = field(repr=False)
 
 
 def as_text(cell: object) -> str:
@@ -38,17 +46,26 @@ def as_text(cell: object) -> str:
     return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
 
 
-def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
-    """The column's different texts, trimmed, and each row's position among them, so that each is parsed once."""
+def as_texts(cells: pd.Series | pd.Index) -> pa.Array:
+    """Every cell as text, with null where there is none."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        texts = pa.array(cells, pa.large_string(), from_pandas=True)
+    elif cells.dtype.kind in "iu":
+        texts = pa.array(cells).cast(pa.large_string())
+    else:
+        texts = pa.array([as_text(cell) or None for cell in cells], pa.large_string())
+    if isinstance(texts, pa.ChunkedArray):
+        return texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+    return texts
+
+
+def distinct_texts(cells: pd.Series, trim: bool = True) -> tuple[np.ndarray, pa.Array]:
+    """The column's different texts, and each row's position among them, so that each is parsed once."""
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         cells = cells.map(as_text)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    if not isinstance(distinct.dtype, pd.StringDtype):
-        distinct = [as_text(cell) for cell in distinct]
-    texts = pa.array(distinct, pa.large_string())
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
-    return codes, pc.utf8_trim_whitespace(texts.fill_null(""))
+    texts = as_texts(distinct).fill_null("")
+    return codes, pc.utf8_trim_whitespace(texts) if trim else texts
 
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:

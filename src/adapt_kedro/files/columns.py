@@ -24,7 +24,7 @@ class Column:
     """A column to read."""
 
     name: str
-    kind: Literal["text", "number", "whole", "flag", "date"]
+    kind: Literal["text", "identifier", "number", "whole", "flag", "date", "category", "number or text"]
     spellings: tuple[str, ...] = ()
     """Other headers for it. A file that has two of them must say which it means."""
     required: bool = True
@@ -35,6 +35,10 @@ class Column:
     """Words that may follow any of its headers, such as `usd`."""
     incidental: bool = False
     """Few rows need it, so a cell that cannot be read is not a problem in itself."""
+    vague: bool = False
+    """Even its own name may mean something else, so every header counts as a fallback does."""
+    exact: bool = False
+    """Only its very name means it."""
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -74,6 +78,11 @@ class HeaderSearch:
     may_lack: frozenset[str] = frozenset()
     """Names whose mapping may be meant for another file."""
     in_memory: bool = False
+    """Whether the table was handed over in a call that takes no options."""
+    takes_constants: bool = False
+    supplied: frozenset[str] = frozenset()
+    """Names that a constant gives if no header does."""
+    keep_others: bool = False
 
     def match(self, row: Iterable[object]) -> Header:
         cells = [str(cell).strip() for cell in row]
@@ -85,13 +94,15 @@ class HeaderSearch:
             if column.name in candidates or self._is_bound(column.name):
                 continue
             ranks = {at: column.ranks[key] for at, key in enumerate(keys) if key in column.ranks and at not in taken}
+            if column.exact:
+                ranks = {at: 0 for at in ranks if cells[at] == column.name}
             if ranks:
                 best = min(ranks.values())
                 # In a file, `duration` beside `bids` may well be seconds; in a DataFrame our own name is meant.
                 exact = [at for at in ranks if self.in_memory and cells[at] == column.name]
                 candidates[column.name] = exact or [at for at, rank in ranks.items() if rank == best]
                 taken.update(candidates[column.name])
-                if best:
+                if best or column.vague:
                     vague.add(column.name)
         return Header(cells, candidates, self._missing(candidates), frozenset(vague))
 
@@ -113,6 +124,11 @@ class HeaderSearch:
                 raise InputError(f"{self.source}: {name} could be {' or '.join(map(repr, rivals))}. {fix}")
         return {name: positions[0] for name, positions in header.candidates.items()}
 
+    def wanted(self, header: Header) -> list[int]:
+        """The positions whose cells must be loaded."""
+        found = self.positions(header).values()
+        return list(range(len(header.cells))) if self.keep_others else sorted(set(found))
+
     def _mapped(self, cells: list[str], keys: list[str]) -> dict[str, list[int]]:
         found = {}
         for column in self.layout.columns:
@@ -131,9 +147,12 @@ class HeaderSearch:
             column.name
             for column in self.layout.columns
             if column.name not in found
-            and (column.required or (self._is_bound(column.name) and self.mapping[column.name]))
+            and (
+                (column.required and column.name not in self.supplied)
+                or (self._is_bound(column.name) and self.mapping[column.name])
+            )
         ]
-        if self.layout.one_of and not any(name in found or name in missing for name in self.layout.one_of):
+        if self.layout.one_of and not {*found, *missing, *self.supplied} & set(self.layout.one_of):
             missing.append(self.layout.one_of[0])
         return missing
 
@@ -148,9 +167,12 @@ class HeaderSearch:
                 wanted.append(name)
         present = [repr(cell[:40]) for cell in header.cells if cell]
         shown = ", ".join(present[:_HEADERS_SHOWN]) + (", ..." if len(present) > _HEADERS_SHOWN else "")
+        constant = ""
+        if self.takes_constants:
+            constant = f" If it is the same in every row, give its value as reading.constants.{header.missing[0]}."
         return (
             f"{self.source} has no column for {', '.join(wanted)}.\n"
-            f"Its headers are {shown}.\n{self._fix(header.missing[0])}"
+            f"Its headers are {shown}.\n{self._fix(header.missing[0])}{constant}"
         )
 
     def _fix(self, name: str) -> str:

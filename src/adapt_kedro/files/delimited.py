@@ -36,11 +36,11 @@ def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> C
     text = _open_as_text(data, source, encoding)
     separator, header_line, header = _find_header(text, search)
     text.seek(0)
-    positions = search.positions(header)
+    wanted = search.wanted(header)
 
     width = len(header.cells)
     named_width = max(at for at, cell in enumerate(header.cells) if cell) + 1
-    batches: dict[str, list[pa.Array]] = {name: [] for name in positions}
+    batches: dict[int, list[pa.Array]] = {at: [] for at in wanted}
     rows = array("q")
     ragged = {}
     records = _records(text, header_line, separator, width, source)
@@ -55,11 +55,9 @@ def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> C
                 cells = [""] * width
             rows.append(line)
             kept.append(cells)
-        for name, at in positions.items():
-            batches[name].append(pa.array([cells[at] for cells in kept], pa.large_string()))
-    columns = {
-        name: pd.Series(pa.chunked_array(arrays, pa.large_string()), dtype=TEXT) for name, arrays in batches.items()
-    }
+        for at in wanted:
+            batches[at].append(pa.array([cells[at] if at < len(cells) else "" for cells in kept], pa.large_string()))
+    columns = {at: pd.Series(pa.chunked_array(arrays, pa.large_string()), dtype=TEXT) for at, arrays in batches.items()}
     return Cells(header, columns, np.array(rows, dtype=np.int64), ragged)
 
 

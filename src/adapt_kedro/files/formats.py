@@ -22,8 +22,11 @@ _OTHER_FORMATS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"7z\xbc\xaf", b"BZh9", 
 _PIECE = 1 << 16
 
 
-def read_cells(path: Path, search: HeaderSearch, options: FileOptions) -> Cells:
-    data = _load(path, search.source)
+def read_cells(file: Path | bytes, search: HeaderSearch, options: FileOptions) -> Cells:
+    data = _load(file, search.source) if isinstance(file, Path) else file
+    limits.check_bytes(search.source, len(data))
+    if data.startswith(_GZIP):
+        data = _unpack(data, search.source)
     if data in (b"", codecs.BOM_UTF8):
         raise InputError(f"{search.source} is empty. Export it again.")
     if data.startswith(_PARQUET):
@@ -39,24 +42,23 @@ def _load(path: Path, source: str) -> bytes:
     try:
         limits.check_bytes(source, path.stat().st_size)
         with path.open("rb") as file:
-            data = file.read(-1 if path.is_file() else limits.MAX_BYTES + 1)  # A pipe has no size to check first.
-        limits.check_bytes(source, len(data))
-        return _unpack(data, source) if data.startswith(_GZIP) else data
+            return file.read(-1 if path.is_file() else limits.MAX_BYTES + 1)  # A pipe has no size to check first.
     except FileNotFoundError:
         where = "" if path.is_absolute() else f" in {Path.cwd()}"
         raise InputError(f"{source} does not exist{where}. Check the path.") from None
     except IsADirectoryError:
         raise InputError(f"{source} is a folder. Give the path of a CSV, TSV, Excel or parquet file.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{source} is a damaged gzip file ({error}). Copy or export it again.") from None
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}.") from None
 
 
 def _unpack(data: bytes, source: str) -> bytes:
     """Measures before it keeps anything, so that a file beyond the limit costs no memory."""
-    with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-        while stream.read(_PIECE):
-            limits.check_bytes(source, stream.tell())
-        stream.seek(0)
-        return stream.read()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while stream.read(_PIECE):
+                limits.check_bytes(source, stream.tell())
+            stream.seek(0)
+            return stream.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{source} is a damaged gzip file ({error}). Copy or export it again.") from None

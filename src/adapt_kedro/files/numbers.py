@@ -77,6 +77,16 @@ def parse_numbers(
     return parsed
 
 
+def holds_numbers(cells: pd.Series) -> bool:
+    """Whether every filled cell is a number. Words such as "none" are empty cells only beside a number."""
+    if _is_numeric(cells):
+        return True
+    numerals = _numerals(cells)
+    is_number = ~(np.isnan(numerals.readings["point"]) & np.isnan(numerals.readings["comma"]))
+    blank = says_no_value(numerals.texts) if is_number.any() else ~matches(numerals.texts, ".")
+    return bool(np.all(is_number | blank))
+
+
 def _other(mark: str) -> str:
     return "comma" if mark == "point" else "point"
 

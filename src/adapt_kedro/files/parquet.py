@@ -25,18 +25,17 @@ def _read(data: bytes, search: HeaderSearch) -> Cells:
 
     schema = metadata.schema.to_arrow_schema()
     header = search.match(schema.names)
-    wanted = {name: schema.names[at] for name, at in search.positions(header).items()}
-    # A text that many rows repeat is stored once. Kept so, it is also checked once.
-    texts = [field.name for field in schema if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)]
-    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts)
+    # pandas stores its index as a column, which an empty row fills too.
+    stored = [name for name in schema.names if not name.startswith("__index_level_")]
+    wanted = {at: schema.names[at] for at in search.wanted(header) if schema.names[at] in stored}
+    file = pq.ParquetFile(pa.BufferReader(data))
     table = file.read(list(wanted.values()))
 
     kept = _has_a_value(table)
     if not kept.all():
-        # pandas stores its index as a column, which an empty row fills too.
-        kept = _has_a_value(file.read([name for name in schema.names if not name.startswith("__index_level_")]))
+        kept = _has_a_value(file.read(stored))
         table = table.filter(kept)
-    columns = {name: table[stored].to_pandas() for name, stored in wanted.items()}
+    columns = {at: table[name].to_pandas() for at, name in wanted.items()}
     return Cells(header, columns, np.flatnonzero(kept) + 1)
 
 

@@ -1,7 +1,7 @@
 """Reads a file or a DataFrame into typed columns, and notes what is wrong with each row."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -12,19 +12,29 @@ import pandas as pd
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import limits
-from adapt_kedro.files.cells import Cells, Parsed
+from adapt_kedro.files.cells import Cells, NamedTable, Parsed
 from adapt_kedro.files.columns import Column, HeaderSearch, Layout
+from adapt_kedro.files.constants import constant_cells
 from adapt_kedro.files.dates import parse_dates
 from adapt_kedro.files.formats import read_cells
-from adapt_kedro.files.numbers import parse_numbers
+from adapt_kedro.files.numbers import holds_numbers, parse_numbers
 from adapt_kedro.files.options import FileOptions
 from adapt_kedro.files.problems import Problems
-from adapt_kedro.files.words import parse_flags, parse_text
+from adapt_kedro.files.words import parse_categories, parse_flags, parse_identifiers, parse_text
 
 logger = logging.getLogger(__name__)
 
+TableSource = str | PathLike[str] | NamedTable | pd.DataFrame
+
 _LARGEST_WHOLE = 2**53
 _ROUNDING_ERROR = 1e-6
+_PARSERS = {
+    "text": parse_text,
+    "identifier": parse_identifiers,
+    "flag": parse_flags,
+    "category": parse_categories,
+    "number or text": parse_categories,
+}
 
 
 @dataclass(frozen=True)
@@ -37,8 +47,21 @@ class Table:
 
     layout: Layout
     parsed: dict[str, Parsed]
-    headers: dict[str, str]
     problems: Problems
+    header: list[str]
+    positions: dict[str, int]
+    """Where in the header each column was found. A constant has no position."""
+    cells: dict[int, pd.Series]
+    """Every column as it was typed, by position, if `keep_others` asked for them."""
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {name: self.header[self.positions[name]] if name in self.positions else name for name in self.parsed}
+
+    @property
+    def unused(self) -> list[str]:
+        """The headers that were taken for no column."""
+        return [cell for at, cell in enumerate(self.header) if cell and at not in self.positions.values()]
 
     @property
     def source(self) -> str:
@@ -77,66 +100,119 @@ class Table:
 
 
 def read_table(
-    path: str | PathLike[str], layout: Layout, options: FileOptions | None = None, may_lack: Collection[str] = ()
+    source: TableSource,
+    layout: Layout,
+    options: FileOptions | None = None,
+    may_lack: Collection[str] = (),
+    constants: Mapping[str, object] | None = None,
+    defaults: Mapping[str, object] | None = None,
+    keep_others: bool = False,
 ) -> Table:
-    """Reads CSV, TSV (either may be gzipped), Excel or parquet.
+    """Reads CSV, TSV (either may be gzipped), Excel or parquet, from a path or from memory, or a query's DataFrame.
 
-    `may_lack` names the columns for which `options.columns` may be meant for another file.
+    `may_lack` names the columns for which `options.columns` may be meant for another file. `constants` are columns
+    that the table must lack, and `defaults` are columns that it may lack.
     """
     options = options or FileOptions()
-    search = HeaderSearch(str(path), layout, options.columns, frozenset(may_lack))
-    table = _understand(read_cells(Path(path).expanduser(), search, options), search, options)
-    if renamed := [f"{header!r} as {name}" for name, header in table.headers.items() if header != name]:
-        logger.info("%s: read %s.", path, ", ".join(renamed))
+    if isinstance(source, pd.DataFrame):
+        source = NamedTable("the table", source)
+    name, content = (source.name, source.content) if isinstance(source, NamedTable) else (str(source), Path(source))
+    given = {**(defaults or {}), **(constants or {})}
+    search = HeaderSearch(
+        name,
+        layout,
+        options.columns,
+        frozenset(may_lack),
+        takes_constants=constants is not None,
+        supplied=frozenset(given),
+        keep_others=keep_others,
+    )
+    if isinstance(content, pd.DataFrame):
+        cells = _cells_of_frame(content, search)
+    else:
+        cells = read_cells(content if isinstance(content, bytes) else content.expanduser(), search, options)
+    for column, at in search.positions(cells.header).items():
+        if column in (constants or {}):
+            raise InputError(
+                f"{name} has {column} in its column {cells.header.cells[at]!r}, and a constant gives it too. Leave the "
+                f"constant out, or set reading.columns.{column} to null to leave the column unread."
+            )
+    table = _understand(cells, search, options, given)
+    if renamed := [f"{header!r} as {column}" for column, header in table.headers.items() if header != column]:
+        logger.info("%s: read %s.", name, ", ".join(renamed))
     return table
 
 
-def read_frame(frame: pd.DataFrame, layout: Layout, source: str) -> Table:
-    """Reads a DataFrame as `read_table` reads a file. `source` names it in messages."""
+def read_frame(
+    frame: pd.DataFrame, layout: Layout, source: str, options: FileOptions | None = None, keep_others: bool = False
+) -> Table:
+    """Reads a DataFrame as `read_table` reads a file, but logs nothing. `source` names it in messages."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{source} must be a pandas DataFrame, not {type(frame).__name__}.")
-    limits.check_rows(source, len(frame))
-    search = HeaderSearch(source, layout, in_memory=True)
+    search = HeaderSearch(source, layout, in_memory=True, keep_others=keep_others)
+    return _understand(_cells_of_frame(frame, search), search, options or FileOptions(), {})
+
+
+def _cells_of_frame(frame: pd.DataFrame, search: HeaderSearch) -> Cells:
+    limits.check_rows(search.source, len(frame))
     header = search.match(frame.columns)
-    columns = {name: frame[frame.columns[at]] for name, at in search.positions(header).items()}
-    return _understand(Cells(header, columns, np.arange(len(frame))), search, FileOptions())
+    return Cells(header, {at: frame.iloc[:, at] for at in search.wanted(header)}, np.arange(len(frame)))
 
 
-def _understand(cells: Cells, search: HeaderSearch, options: FileOptions) -> Table:
-    found = [column for column in search.layout.columns if column.name in cells.columns]
-    numeric = {column.name: cells.columns[column.name] for column in found if column.kind in ("number", "whole")}
+def _understand(cells: Cells, search: HeaderSearch, options: FileOptions, constants: Mapping[str, object]) -> Table:
+    positions = search.positions(cells.header)
+    found = [column for column in search.layout.columns if column.name in positions or column.name in constants]
+    raw = {
+        column.name: cells.columns[positions[column.name]]
+        if column.name in positions
+        else constant_cells(column, constants[column.name], len(cells.rows))
+        for column in found
+    }
+    numeric = {column.name: raw[column.name] for column in found if _is_read_as_numbers(column, raw[column.name])}
     numbers = parse_numbers(numeric, options.decimal, search.source, cells.rows)
     problems = Problems(search.source, cells.rows)
     aligned = _note_ragged_rows(cells, problems)
 
     columns = {}
     for column in found:
-        name, raw = column.name, cells.columns[column.name]
-        if column.kind == "text":
-            parsed = parse_text(raw)
-        elif column.kind == "flag":
-            parsed = parse_flags(raw)
+        name = column.name
+        if name in numbers:
+            parsed = _usable_numbers(numbers.pop(name), column)
         elif column.kind == "date":
-            parsed = parse_dates(raw, options.day_first, name, search.source, cells.rows)
+            parsed = parse_dates(raw[name], options.day_first, name, search.source, cells.rows)
         else:
-            parsed = _usable_numbers(numbers[name], column)
-        if name in cells.header.vague and not column.required and pd.isna(parsed.values).all():
+            parsed = _PARSERS[column.kind](raw[name])
+        if name in cells.header.vague and not column.required and _is_something_else(parsed, column):
+            del positions[name]
             continue
         for complaint, where in parsed.unreadable.items():
+            if name not in positions and where.any():
+                raise InputError(f"The constant {name} {complaint}: {constants[name]!r}.")
             if not column.incidental:
-                problems.add(where, f"{name} {complaint}", raw)
+                problems.add(where, f"{name} {complaint}", raw[name])
         if not column.may_be_empty:
             problems.add(parsed.empty & aligned, f"{name} is missing")
         # A ragged row's cells are unknown, not empty: no default may stand in for them.
-        columns[name] = replace(parsed, empty=parsed.empty & aligned)
-    headers = {name: cells.header.cells[cells.header.candidates[name][0]] for name in columns}
-    return Table(search.layout, columns, headers, problems)
+        columns[name] = replace(parsed, empty=parsed.empty & aligned, unreadable={})
+    typed = cells.columns if search.keep_others else {}
+    return Table(search.layout, columns, problems, cells.header.cells, positions, typed)
+
+
+def _is_read_as_numbers(column: Column, cells: pd.Series) -> bool:
+    if column.kind == "number or text":
+        return not isinstance(cells.dtype, pd.CategoricalDtype) and holds_numbers(cells)
+    return column.kind in ("number", "whole")
+
+
+def _is_something_else(parsed: Parsed, column: Column) -> bool:
+    """Whether no cell is of the column's kind. A column that is merely empty keeps its own name."""
+    return bool(pd.isna(parsed.values).all()) and not (column.vague and parsed.empty.all())
 
 
 def _note_ragged_rows(cells: Cells, problems: Problems) -> np.ndarray:
     """Returns which rows line up with the header."""
     width = len(cells.header.cells)
-    counts = np.full(len(cells.rows), width)
+    counts = np.full(len(cells.rows), width, dtype=np.int32)
     counts[list(cells.ragged)] = list(cells.ragged.values())
     problems.add(counts < width, f"has fewer cells than the header's {width}")
     problems.add(counts > width, f"has more cells than the header's {width} (quote cells that hold the separator)")

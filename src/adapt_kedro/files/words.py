@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adapt_kedro.files import limits
-from adapt_kedro.files.cells import TEXT, Parsed, distinct_texts, matches, says_no_value
+from adapt_kedro.files.cells import TEXT, Parsed, as_texts, distinct_texts, matches, says_no_value
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\u200b\ufeff]")
 _ODD_SPACE = re.compile(r"(?:[^\S ]|[\x00-\x1f\x7f])+")
 _SPREADSHEET_ERROR = r"^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)$"
+_SHORTENED_NUMBER = r"^\d([.,]\d+)?[eE]\+\d\d$"
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y", "x", "ja", "wahr", "oui", "vrai", "sí", "si"], 1.0),
     **dict.fromkeys(["0", "0.0", "0,0", "false", "f", "no", "n", "nein", "falsch", "non", "faux", "falso"], 0.0),
@@ -22,7 +24,8 @@ _FLAGS = {
 
 def parse_text(cells: pd.Series) -> Parsed:
     """Names that look the same become the same, however their accents and spaces were stored."""
-    codes, texts = distinct_texts(cells)
+    codes, typed = distinct_texts(cells, trim=False)
+    texts = pc.utf8_trim_whitespace(typed)
     if (unusual := matches(texts, r"[^ -~]")).any():
         tidied = pa.array(map(_tidy, texts.filter(unusual).to_pylist()), texts.type)
         texts = pc.replace_with_mask(texts, pa.array(unusual), tidied)
@@ -33,7 +36,29 @@ def parse_text(cells: pd.Series) -> Parsed:
     }
     texts = pc.if_else(pa.array(np.logical_or.reduce(list(complaints.values()))), "", texts)
     unreadable = {complaint: found[codes] for complaint, found in complaints.items() if found.any()}
-    return Parsed(pd.array(texts.take(codes), dtype=TEXT), (lengths == 0)[codes], unreadable)
+    # A column that is clean already is shared, not copied.
+    is_clean = cells.dtype == TEXT and texts.equals(typed) and not cells.hasnans
+    values = cells.array.copy() if is_clean else pd.array(texts.take(codes), dtype=TEXT)
+    return Parsed(values, (lengths == 0)[codes], unreadable)
+
+
+def parse_identifiers(cells: pd.Series) -> Parsed:
+    """Codes as they were typed. A word such as NULL is no code, or all rows that have it would be one."""
+    texts = pc.utf8_trim_whitespace(as_texts(cells).fill_null(""))
+    blank = says_no_value(texts)
+    complaints = {
+        "is a spreadsheet error": matches(texts, _SPREADSHEET_ERROR),
+        "has lost digits in a spreadsheet": matches(texts, _SHORTENED_NUMBER),
+    }
+    return Parsed(pd.array(pc.if_else(pa.array(blank), "", texts), dtype=TEXT), blank, complaints)
+
+
+def parse_categories(cells: pd.Series) -> Parsed:
+    """Text that may be missing. Every program writes true and false in a case of its own."""
+    parsed = parse_text(cells)
+    codes, names = pd.factorize(parsed.values)
+    names = [name.title() if name.lower() in ("true", "false") else name or None for name in names]
+    return replace(parsed, values=pd.array(names, dtype=TEXT).take(codes))
 
 
 def _tidy(text: str) -> str:

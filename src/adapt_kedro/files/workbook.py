@@ -31,13 +31,13 @@ def read_workbook(data: bytes, search: HeaderSearch, sheet: str | None) -> Cells
             "Save it again as .xlsx or CSV, with no password; if it is a zip archive, unpack it."
         ) from None
     position, header = search.best(rows[: limits.HEADER_SEARCH_ROWS])
-    positions = search.positions(header)
+    wanted = search.wanted(header)
     kept = [
         at
         for at in range(position + 1, len(rows))
         if rows[at] != rows[position] and any(not isinstance(cell, str) or cell.strip() for cell in rows[at])
     ]
-    columns = {name: pd.Series([_shown(rows[row][at]) for row in kept], dtype=object) for name, at in positions.items()}
+    columns = {at: pd.Series([_shown(rows[row][at]) for row in kept], dtype=object) for at in wanted}
     return Cells(header, columns, np.array(kept, dtype=np.int64) + 1)
 
 

@@ -49,6 +49,11 @@ _PRICES = (
 )
 # The raw export's second name for a product, which stands in where its description is "-".
 _SLUG = _optional("slug", "text", fallbacks=("item",), incidental=True)
+_SITE = _optional("site", "text", ("site name", "auction site"))
+_END_DATES = (
+    *("end date", "end time", "endtime_str", "ended at", "ended on", "date ended", "closing date"),
+    *("closed at", "auction date", "date time", "timestamp", "datum"),
+)
 
 HISTORY = Layout(
     (
@@ -75,14 +80,10 @@ HISTORY = Layout(
         *_PRICES,
         Column("finished", "flag", ("is finished",), required=False, fallbacks=("ended", "completed", "closed")),
         _optional("censored", "flag", ("is censored", "still running"), fallbacks=("running", "live")),
-        _optional(
-            "date",
-            "date",
-            fallbacks=(
-                *("end date", "end time", "endtime_str", "ended at", "ended on", "date ended", "closing date"),
-                *("closed at", "auction date", "date time", "timestamp", "datum"),
-            ),
-        ),
+        _optional("date", "date", fallbacks=_END_DATES),
+        # A bare `id`, a listing's or a lot's may name the product, and all its auctions would then count as one.
+        _optional("auction_id", "identifier", fallbacks=("auction number", "auction no", "auction nr", "auction #")),
+        _SITE,
         _SLUG,
     ),
     one_of=("duration", "final_price", "displayed_price"),
@@ -99,7 +100,15 @@ LISTINGS = Layout(
             spellings=("item cost", "unit cost", "product cost", "cost price", "purchase price", "wholesale price"),
         ),
         _optional("bids_so_far", "whole", ("current bids", "bids to date", "bids until now")),
+        _optional("quantity", "whole", ("qty", "number of auctions", "menge")),
+        _SITE,
+        _optional("date", "date", fallbacks=("auction date", "start date"), vague=True),
         *(replace(price, spellings=(), incidental=True) for price in _PRICES),
         _SLUG,
     )
 )
+
+# What reading with `order` adds. A file's column of that name could count anything.
+SEQUENCE = Column("sequence", "whole", required=False, exact=True)
+HISTORY_NAMES = [column.name for column in HISTORY.columns]
+NAMES = list(dict.fromkeys(HISTORY_NAMES + [column.name for column in LISTINGS.columns]))

@@ -13,6 +13,7 @@ logger = logging.getLogger(__name__)
 
 MAX_AMOUNT = 1e9
 MAX_BIDS = 10_000_000
+MAX_QUANTITY = 1_000_000
 _TOTALS = r"(?i)(grand |sub-? ?)?totals?:?|sum:?|summe:?|gesamt:?|average:?"
 
 Money = Mapping[str, np.ndarray]
@@ -25,8 +26,9 @@ def auction_columns(table: Table, money: Money) -> dict[str, Any]:
     table.problems.add(duration < 1, "duration is less than 1 bid", duration)
     columns["duration"] = _count(table, "duration", duration)
     columns["finished"] = (table.filled("finished", 1) == 1) & (table.filled("censored", 0) == 0)
-    if "date" in table:
-        columns["date"] = table["date"]
+    columns |= _optional(table, "date", "auction_id", "site")
+    if "sequence" in table:
+        columns["sequence"] = np.nan_to_num(table["sequence"]).astype(np.int64)
     return columns
 
 
@@ -37,13 +39,22 @@ def listing_columns(table: Table, money: Money) -> dict[str, Any]:
     bids = table.filled("bids_so_far", 0)
     table.problems.add(bids < 0, "bids_so_far is negative", bids)
     columns["bids_so_far"] = _count(table, "bids_so_far", bids)
-    return columns
+    if "quantity" in table:
+        quantity = table.filled("quantity", 1)
+        table.problems.add(quantity < 0, "quantity is negative", quantity)
+        table.problems.add(quantity > MAX_QUANTITY, f"quantity is above the limit of {MAX_QUANTITY:,}", quantity)
+        columns["quantity"] = np.nan_to_num(quantity).astype(np.int64)
+    return columns | _optional(table, "site", "date")
 
 
 def note_totals(table: Table) -> None:
     """A spreadsheet's sums would pass for one very long auction."""
     totals = pd.Series(table["product"]).str.fullmatch(_TOTALS).to_numpy(dtype=bool)
     table.problems.add(totals, "looks like a row of totals, not an auction", table["product"])
+
+
+def _optional(table: Table, *names: str) -> dict[str, Any]:
+    return {name: table[name].copy() for name in names if name in table}
 
 
 def _configurations(table: Table, money: Money) -> dict[str, Any]:

@@ -1,0 +1,49 @@
+"""A user's own columns, which travel beside ours and come back as they went in."""
+
+from collections.abc import Collection, Hashable
+
+import pandas as pd
+
+from adapt_kedro.files.cells import TEXT, as_texts
+from adapt_kedro.files.table import Table
+
+
+def own_columns(table: Table, read: Collection[str]) -> pd.DataFrame:
+    """The columns of a file but those taken for the names in `read`. An empty cell is a missing value."""
+    taken = {table.positions.get(name) for name in read}
+    columns = {at: _as_typed(cells) for at, cells in table.cells.items() if at not in taken}
+    columns = {at: cells for at, cells in columns.items() if table.header[at] or cells.notna().any()}
+    own = pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
+    return own.set_axis([table.header[at] or f"column {at + 1}" for at in columns], axis=1)
+
+
+def beside(ours: pd.DataFrame, own: pd.DataFrame, reserved: Collection[Hashable] = ()) -> pd.DataFrame:
+    """`ours`, then `own`, row by row, on the index of `own`. A header that is taken or reserved gets " (yours)"."""
+    ours = ours.set_axis(own.index)
+    if own.columns.empty:
+        return ours
+    taken, typed, headers = {*ours.columns, *reserved}, set(own.columns), []
+    for header in own.columns:
+        free, tries = header, 0
+        while free in taken or (tries and free in typed):
+            tries += 1
+            free = f"{header} (yours)" if tries == 1 else f"{header} (yours, {tries})"
+        taken.add(free)
+        headers.append(free)
+    return pd.concat([ours, own.set_axis(pd.Index(headers, tupleize_cols=False), axis=1)], axis=1)
+
+
+def _as_typed(cells: pd.Series) -> pd.Series:
+    """A sheet's numbers and dates stay so, and a column that mixes them with words is text."""
+    cells = cells.reset_index(drop=True)
+    if cells.dtype != object and cells.dtype != TEXT:
+        return cells
+    cells = cells.mask(cells == "", None)
+    if cells.dtype == TEXT:
+        return cells
+    kind = pd.api.types.infer_dtype(cells)
+    if kind in ("date", "datetime"):
+        return pd.to_datetime(cells)
+    if kind in ("integer", "floating", "mixed-integer-float"):
+        return pd.to_numeric(cells).convert_dtypes()
+    return cells.astype("boolean") if kind == "boolean" else pd.Series(as_texts(cells), dtype=TEXT)

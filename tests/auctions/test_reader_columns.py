@@ -1,0 +1,179 @@
+"""Ids, sites, covariates, constants, order, and the user's own columns."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from adapt_kedro.auctions.reader import (
+    NamedTable,
+    Reading,
+    check_auctions,
+    check_listings,
+    read_auctions,
+    read_export,
+    read_history,
+    read_listings,
+)
+from adapt_kedro.errors import InputError
+
+CASES = Path(__file__).parents[1] / "cases"
+RULES = "product,retail_price,bid_fee,bid_increment"
+MUG = "Mug,20,0.5,0.1"
+
+
+def table(headers, *cells, first=f"{RULES},bids", row=f"{MUG},5"):
+    return NamedTable("export.csv", "\n".join([f"{first},{headers}", *(f"{row},{cell}" for cell in cells)]).encode())
+
+
+def listings(headers, *cells):
+    return table(headers, *cells, first=RULES, row=MUG)
+
+
+def test_ids_and_sites_stay_as_typed():
+    auctions = read_auctions(table("Auction ID,Site", "007,NA", "7,2024", "NULL,", ",x"))
+    assert auctions["auction_id"].tolist() == ["007", "7", "", ""]
+    assert auctions["site"].tolist() == ["NA", "2024", "", "x"]
+    pd.testing.assert_frame_equal(check_auctions(auctions), auctions)
+    assert check_auctions(auctions.assign(auction_id=[1, 2, None, 4]))["auction_id"].tolist() == ["1", "2", "", "4"]
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_not_believed():
+    with pytest.raises(InputError, match="row 2: auction_id has lost digits"):
+        read_auctions(table("auction_id", "1.23457E+15"))
+
+
+def test_other_columns_of_a_history_are_dropped_and_named(caplog):
+    caplog.set_level("INFO")
+    export = read_export(table("id,SKU,product_id,listing id,sequence,winner", "1,2,3,4,5,Ann"), Reading())
+    assert list(export.auctions) == [*RULES.split(","), "fixed_price", "duration", "finished"]
+    assert export.unused == ["id", "SKU", "product_id", "listing id", "sequence", "winner"]
+    assert "did not use 'id', 'SKU'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["10", "", "n/a", '"1,5"'], [10, np.nan, np.nan, 1.5]),
+        (["10", "long", ""], ["10", "long", np.nan]),
+        (["none", "none"], ["none", "none"]),
+        (["TRUE", "false"], ["True", "False"]),
+        (["", ""], [np.nan, np.nan]),
+    ],
+)
+def test_a_covariate_is_numbers_or_text(cells, expected):
+    auctions = read_auctions(table("TIMER", *cells), covariates=["Timer"])
+    pd.testing.assert_series_equal(auctions["Timer"], pd.Series(expected, name="Timer"))
+    pd.testing.assert_frame_equal(check_auctions(auctions, covariates=["Timer"]), auctions)
+    as_typed = read_listings(listings("TIMER", *cells))
+    pd.testing.assert_series_equal(check_listings(as_typed, covariates=["Timer"])["Timer"], auctions["Timer"])
+
+
+def test_categories_and_booleans_are_text_however_often_they_are_checked():
+    frame = read_auctions(table("x", "", "")).assign(size=pd.Categorical([10, None]), new=[True, False])
+    once = check_auctions(frame, covariates=["size", "new"])
+    assert once[["size", "new"]].iloc[0].tolist() == ["10", "True"]
+    assert once["size"].isna().tolist() == [False, True]
+    pd.testing.assert_frame_equal(check_auctions(once, covariates=["size", "new"]), once)
+
+
+def test_listings_take_a_covariates_kind_from_the_history_and_may_lack_it():
+    frame = read_listings(listings("size,timer", "007,n/a"))
+    checked = check_listings(frame, covariates={"size": "text", "timer": "number", "shipping": "number"})
+    assert (checked["size"][0], checked["timer"].isna()[0], "shipping" in checked) == ("007", True, False)
+    with pytest.raises(InputError, match="row 0: timer is not a number: 'long'"):
+        check_listings(frame.assign(timer="long"), covariates={"timer": "number"})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"covariates": ["timer"]}, "no column for timer"),
+        ({"covariates": ["Bids"]}, "it is an outcome"),
+        ({"covariates": ["Closing price"]}, "it is an outcome"),
+        ({"covariates": ["clicks"], "columns": {"duration": "Clicks"}}, "it is an outcome"),
+        ({"covariates": ["Retail"]}, "read as retail_price already"),
+        ({"constants": {"bid_fee": 1}}, "has bid_fee in its column 'bid_fee', and a constant gives it too"),
+        ({"constants": {"bidfe": 1}}, "'bidfe' is not one of"),
+        ({"constants": {"auction_id": 1}}, "tells auctions apart"),
+        ({"constants": {"fixed_price": "cheap"}}, "The constant fixed_price is not a number: 'cheap'"),
+    ],
+)
+def test_options_that_cannot_be_meant(options, message):
+    with pytest.raises(InputError, match=message):
+        read_auctions(table("Clicks", "3"), **options)
+
+
+def test_constants_give_what_the_file_lacks():
+    constants = {"bid_fee": "0.60", "bid_increment": 0.02, "site": 2024, "timer": "10", "date": "2024-01-31"}
+    reading = Reading(constants=constants, covariates=["timer"], decimal="point")
+    with pytest.raises(InputError, match=r"reading\.constants\.bid_fee"):
+        read_auctions(CASES / "no_rule_columns.csv")
+    auctions = read_history(CASES / "no_rule_columns.csv", reading)[0]
+    assert auctions[list(constants)].drop_duplicates().to_numpy().tolist() == [
+        [0.6, 0.02, "2024", 10, pd.Timestamp("2024-01-31")]
+    ]
+    read = read_listings(listings("timer", "20"), reading)
+    assert read[["bid_fee", "site", "timer"]].to_numpy().tolist() == [[0.5, "2024", 20]]
+    assert "date" not in read
+    with pytest.raises(InputError, match="a constant gives it too"):
+        read_listings(listings("timer", "20"), constants={"bid_fee": 1})
+
+
+def test_a_constant_has_no_say_in_the_decimal_mark():
+    file = NamedTable("export.csv", b"product;retail;increment;bids\nCar;1.500;0,01;5")
+    assert read_auctions(file, constants={"bid_fee": "0.13"})["retail_price"].tolist() == [1500]
+
+
+def test_row_order_can_be_time():
+    auctions = read_auctions(table("x", 1, 2, 3), order="newest_first")
+    assert auctions["sequence"].tolist() == [2, 1, 0]
+    pd.testing.assert_frame_equal(check_auctions(auctions), auctions)
+    assert "sequence" not in check_auctions(auctions.rename(columns=str.title))
+
+
+def test_bytes_and_frames_read_as_the_file_does():
+    path = CASES / "history.csv"
+    for source in (NamedTable("s3://b/h.csv", gzip.compress(path.read_bytes())), pd.read_csv(path)):
+        pd.testing.assert_frame_equal(read_auctions(source), read_auctions(path))
+    query = pd.DataFrame({"Ware": "Mug", "retail": 20, "fee": [60, -1], "increment": 12, "bids": 5})
+    reading = Reading(columns={"product": "Ware"}, fee_unit="cents", set_aside=True)
+    auctions, set_aside = read_history(NamedTable("query", query), reading)
+    assert (auctions["bid_fee"].tolist(), set_aside[["file", "row"]].to_numpy().tolist()) == ([0.6], [["query", 1]])
+
+
+def test_listings_come_back_as_they_went_in():
+    read = read_listings(CASES / "listings.csv")
+    assert (read["SKU"][0], read["quantity"].sum(), list(read)[-2:]) == ("00417", 54, ["quantity", "SKU"])
+    indexed = read.set_axis(["b", "b", "a", "c"])
+    pd.testing.assert_frame_equal(check_listings(indexed), indexed)
+
+
+def test_a_clash_of_headers_loses_nothing():
+    file = listings("cost,Ours,Note,Note,,Qty,date", "high,8,a,b,c,3,soon")
+    read = read_listings(file, columns={"cost": "Ours", "quantity": None})
+    own = {"cost (yours)": "high", "Note": "a", "Note (yours)": "b", "column 9": "c", "Qty (yours)": "3"}
+    assert read.iloc[0, 5:].to_dict() == {"cost": 8, "bids_so_far": 0, **own, "date (yours)": "soon"}
+    pd.testing.assert_frame_equal(check_listings(read), read)
+
+
+@pytest.mark.parametrize(("cell", "message"), [("-1", "is negative"), ("1.5", "is not a whole number")])
+def test_quantities_are_counts(cell, message):
+    assert read_listings(listings("Qty", "", "0", "3"))["quantity"].tolist() == [1, 0, 3]
+    with pytest.raises(InputError, match=f"row 2: quantity {message}"):
+        read_listings(listings("Qty", cell))
+
+
+def test_an_impossibly_long_auction_is_named_and_kept(caplog):
+    export = read_export(CASES / "outlier.csv", Reading())
+    assert (export.too_long["row"].tolist(), export.auctions["duration"][0]) == ([2], 1_000_000)
+    assert "outlier.csv has 1 impossibly long auction" in caplog.text
+    assert "row 2: 1,000,000 bids" in caplog.text
+    assert read_export(CASES / "heavy_tail.csv", Reading()).too_long.empty
+
+
+@pytest.mark.parametrize("site", ["swoopo", "bidoo"])
+def test_no_real_auction_is_called_impossible(shared, site):
+    assert read_export(shared / site / "auctions.csv.gz", Reading()).too_long.empty
