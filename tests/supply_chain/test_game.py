@@ -84,9 +84,21 @@ def test_a_game_between_real_agents_conserves_everything(game):
     assert_money_is_conserved(game)
 
 
+def test_a_supplier_starts_on_an_order_the_day_after_it_is_placed():
+    game = reckless_game(0)
+    built = []
+    for day in range(3):
+        game.play_day(day)
+        built.append(game.suppliers.built.sum())
+    assert game.suppliers.units_ordered[1].sum() > 0
+    assert built[1] == 0 < built[2]
+
+
 def test_real_agents_serve_most_of_the_market_on_time(game):
     assert game.units_ordered.sum() > 0.6 * game.units_requested.sum()
-    assert all(-maker.ledger["penalties"] < 0.04 * maker.ledger["revenue"] for maker in game.makers)
+    fines = np.array([-maker.ledger["penalties"] / maker.ledger["revenue"] for maker in game.makers])
+    # The rival that buys just in time is often late.
+    assert np.median(fines) < 0.02 < fines.max() < 0.1
 
 
 def test_the_seed_fixes_the_game(tables):
@@ -99,13 +111,13 @@ def test_other_rivals_make_other_prices_from_the_same_customers(tables):
     assert (other["mean_price"] - tables[0]["mean_price"]).abs().mean() > 20
 
 
-def test_reports_come_every_twenty_days_and_cover_the_days_before():
+def test_reports_come_every_twenty_days_and_stop_short_of_yesterdays_requests():
     game = reckless_game(0)
     for day in range(45):
         game.play_day(day)
     reports = game.agents[0].reports
     assert list(reports) == [20, 40]
-    sold = pd.DataFrame(np.concatenate(game.requests[20:40])).query("product == 3 and price > 0")
+    sold = pd.DataFrame(np.concatenate(game.requests[19:39])).query("product == 3 and price > 0")
     assert reports[40].units_ordered[3] == sold["quantity"].sum()
     assert reports[40].mean_price[3] == pytest.approx(np.average(sold["price"], weights=sold["quantity"]))
 

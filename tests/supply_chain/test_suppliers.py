@@ -29,8 +29,16 @@ def test_price_runs_from_half_of_base_when_idle_to_base_when_full(suppliers, qua
 def test_later_commitments_that_later_days_cannot_hold_raise_the_price(suppliers):
     ask(suppliers, 0, (3850, 10, 0))
     suppliers.take_orders(1, np.full(SLOTS, ACCEPT))
-    # Days 2 to 9 can build 4,400, which leaves 550 of the first 2,200.
-    assert ask(suppliers, 1, (0, 6, 0))["price"] == 875
+    # It is booked on its due day. Days 6 to 10 can build 2,750, which leaves 1,100 of the first 2,200.
+    assert ask(suppliers, 1, (0, 6, 0))["price"] == 750
+
+
+@pytest.mark.parametrize(("booked", "due", "price"), [(3850, 10, 625), (550, 4, 625), (3300, 10, 500)])
+def test_stock_lowers_the_price_only_where_commitments_overflow(suppliers, booked, due, price):
+    ask(suppliers, 0, (booked, due, 0))
+    suppliers.take_orders(1, np.full(SLOTS, ACCEPT))
+    suppliers.stock[0] = 550
+    assert ask(suppliers, 1, (0, 6, 0))["price"] == price
 
 
 def test_a_reserve_cuts_the_quantity(suppliers):
@@ -43,10 +51,28 @@ def test_a_short_line_offers_part_on_time_or_all_later(suppliers):
     down_payments = suppliers.take_orders(1, np.full(SLOTS, ACCEPT_LATER))
     assert down_payments[0] == 1500 * suppliers.offers["price"][0, 0, 0] // 10
     arrivals = []
-    for day in (1, 2, 3):
+    for day in (2, 3, 4):
         suppliers.build(day)
-        arrivals.append(suppliers.ship(day + 1)[0][0, 0])
+        arrivals.append(suppliers.ship(day)[0][0, 0])
     assert arrivals == [0, 0, 1500]
+
+
+def test_a_fifth_of_an_inquiry_counts_as_offered_however_little_is(suppliers):
+    assert ask(suppliers, 0, (20_000, 2, 0))["quantity"] == 550
+    suppliers.take_orders(1, np.full(SLOTS, ACCEPT))
+    assert suppliers.reputation[0, 0] == pytest.approx((2100 + 550) / (2100 + 4000) / 0.75)
+
+
+def test_stock_left_at_the_end_is_shipped_and_billed(suppliers):
+    (offer,) = ask(suppliers, 0, (1100, 5, 0))
+    suppliers.take_orders(1, np.full(SLOTS, ACCEPT))
+    suppliers.build(2)
+    parts, bills = suppliers.ship_remains()
+    assert (parts[0, 0], bills[0], suppliers.stock[0]) == (550, 0.9 * 550 * offer["price"], 0)
+
+
+def test_no_offer_is_for_a_day_after_the_game(suppliers):
+    assert ask(suppliers, 215, (2000, 218, 0))["full_quantity"] == 0
 
 
 def test_declining_offers_costs_price_and_priority(suppliers):

@@ -9,12 +9,15 @@ Mask = NDArray[np.bool_]
 
 
 def group_folds(groups: ArrayLike, most_folds: int | None = None) -> list[Mask]:
-    """The held-out rows of each fold: one group a fold, or groups dealt in turn into `most_folds` folds."""
-    names, group_of_row = np.unique(np.asarray(groups), return_inverse=True)
-    count = len(names) if most_folds is None else min(len(names), most_folds)
+    """The held-out rows of each fold: one group a fold, or `most_folds` folds of about equal size."""
+    # Here, because importing scikit-learn takes longer than a forecast.
+    from sklearn.model_selection import GroupKFold
+
+    labels = np.asarray(groups)
+    count = min(len(np.unique(labels)), most_folds or len(labels))
     if count < 2:
         raise ValueError("Cross-validation needs at least two groups and two folds.")
-    return [group_of_row % count == fold for fold in range(count)]
+    return [np.isin(np.arange(len(labels)), rows) for _, rows in GroupKFold(count).split(labels, groups=labels)]
 
 
 def out_of_fold(

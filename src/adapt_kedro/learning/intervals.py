@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 
 class Interval(NamedTuple):
@@ -16,11 +15,15 @@ class Interval(NamedTuple):
 
 def paired_interval(differences: ArrayLike, level: float = 0.95) -> Interval:
     """Student's t interval and two-sided test of a zero mean. One pair gives a mean and nothing else."""
+    # Here, because importing scipy.stats takes longer than a forecast.
+    from scipy.stats import ttest_1samp
+
     values = np.asarray(differences, dtype=float)
-    mean, freedom = float(values.mean()), len(values) - 1
-    if freedom < 1:
+    mean = float(values.mean())
+    if len(values) < 2:
         return Interval(mean, np.nan, np.nan, np.nan)
-    error = float(values.std(ddof=1)) / len(values) ** 0.5
-    half_width = float(special.stdtrit(freedom, (1 + level) / 2)) * error
-    p_value = float(2 * special.stdtr(freedom, -abs(mean) / error)) if error else float(mean == 0)
-    return Interval(mean, mean - half_width, mean + half_width, p_value)
+    if np.ptp(values) == 0:
+        return Interval(mean, mean, mean, float(mean == 0))
+    test = ttest_1samp(values, 0)
+    low, high = test.confidence_interval(level)
+    return Interval(mean, float(low), float(high), float(test.pvalue))

@@ -8,10 +8,10 @@ cycle first, for as long as computers, parts and cycles last. A predicted rise t
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.agents.schedule import DAYS_TO_DELIVER, PLAN_DAYS, Schedule, claim_in_turn
+from adapt_kedro.supply_chain.compiled import compiled
 from adapt_kedro.supply_chain.market.messages import Morning
 from adapt_kedro.supply_chain.prediction.acceptance import PRICE_GRID, AcceptancePredictor, win_chance
 from adapt_kedro.supply_chain.prediction.features import HORIZON, MarketHistory
@@ -100,7 +100,7 @@ def _steps(products: np.ndarray, margins: np.ndarray, units: np.ndarray) -> tupl
     return lots[order], extra_units[steps][order]
 
 
-@njit(cache=True)
+@compiled()
 def _concave_steps(profit: np.ndarray, units: np.ndarray, slopes: np.ndarray, extra_units: np.ndarray) -> None:
     """Marks the rising part of each lot's upper hull of profit against units, on which greedy steps are optimal."""
     for lot in range(len(units)):

@@ -23,6 +23,7 @@ class Situation:
     reserve: np.ndarray
     cost: np.ndarray
     market_price: np.ndarray
+    five_day_change: np.ndarray
     reported_price: np.ndarray
     # From −1, with far more to sell than it likes, to 1, sold out.
     scarcity: np.ndarray
@@ -63,6 +64,17 @@ def anchor_on_report(now: Situation, gain: float) -> np.ndarray:
     return (0.75 * now.market_price + 0.25 * now.reported_price + 2 * gain * now.scarcity)[now.product]
 
 
+def chase_trend(now: Situation, gain: float) -> np.ndarray:
+    """Bets that the last five days' move will go on."""
+    return (now.market_price + 0.5 * now.five_day_change + gain * now.scarcity)[now.product]
+
+
+def wage_price_war(now: Situation, gain: float) -> np.ndarray:
+    """Cuts all its prices a little every day until little margin is left, and then starts again from the top."""
+    now.offset[:] = now.offset - gain / 5 if (1 + now.offset - now.cost).mean() > 0.05 else 0.05
+    return (1 + now.offset)[now.product]
+
+
 @dataclass(frozen=True)
 class Temperament:
     pricing: Pricing
@@ -91,7 +103,8 @@ class RuleOfThumbSeller:
         reserve = requests["reserve"] / rules.BASE_PRICE[product]
         usual_sales = _within_capacity(history.expected_requests(1) * rules.MEAN_QUANTITY / rules.MAKERS)
         scarcity = self._scarcity(morning.day, schedule, usual_sales)
-        now = Situation(product, reserve, cost, market_price, self._reported_price, scarcity, self._offset)
+        change = history.change(history.price, 5)
+        now = Situation(product, reserve, cost, market_price, change, self._reported_price, scarcity, self._offset)
 
         urgency = np.mean(rules.LEAD_DAYS) - (requests["due"] - morning.day)
         price = temperament.pricing(now, temperament.gain) + RUSH_PREMIUM * urgency

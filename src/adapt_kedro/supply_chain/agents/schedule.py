@@ -1,9 +1,9 @@
 """A maker's plan for its factory over the next days: what is promised, and what is still free."""
 
 import numpy as np
-from numba import njit
 
 from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.compiled import compiled
 from adapt_kedro.supply_chain.market.messages import Morning
 
 PLAN_DAYS = 11
@@ -57,7 +57,7 @@ class Schedule:
 
 
 # Inlined, because passing arrays costs more than this work.
-@njit(cache=True, inline="always", error_model="numpy")
+@compiled(inline="always", error_model="numpy")
 def _build(product: int, units: float, day: int, cycles: np.ndarray, parts: np.ndarray, planned: np.ndarray) -> float:
     units = min(units, cycles[day] / rules.CYCLES[product])
     for part in rules.PRODUCT_PARTS[product]:
@@ -74,7 +74,7 @@ def _build(product: int, units: float, day: int, cycles: np.ndarray, parts: np.n
     return units
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def claim(
     product: int,
     units: float,
@@ -96,7 +96,7 @@ def claim(
     return units
 
 
-@njit(cache=True)
+@compiled()
 def _fill_orders(
     sequence: np.ndarray,
     products: np.ndarray,
@@ -117,7 +117,7 @@ def _fill_orders(
             missing -= _build(product, missing, day, cycles, parts, planned)
 
 
-@njit(cache=True)
+@compiled()
 def _pull_forward(planned: np.ndarray, parts: np.ndarray, production: np.ndarray) -> None:
     cycles = rules.FACTORY_CYCLES
     for day in range(PLAN_DAYS):
@@ -131,7 +131,7 @@ def _pull_forward(planned: np.ndarray, parts: np.ndarray, production: np.ndarray
             production[product] += units
 
 
-@njit(cache=True)
+@compiled()
 def claim_in_turn(
     lots: np.ndarray,
     units: np.ndarray,
@@ -144,8 +144,13 @@ def claim_in_turn(
     planned: np.ndarray,
 ) -> None:
     """Claims `units[i]` for lot `lots[i]`, in order, and adds what was had to `claimed`. The rest are by lot."""
+    # Resources only shrink, so a product that has run out by some day stays so.
+    sold_out_until = np.full(rules.PRODUCTS, -PLAN_DAYS)
     for step in range(len(lots)):
         lot = lots[step]
-        claimed[lot] += units[step] - claim(
-            products[lot], units[step], last_days[lot], computers, cycles, parts, planned
-        )
+        product, last_day = products[lot], last_days[lot]
+        if last_day > sold_out_until[product]:
+            missing = claim(product, units[step], last_day, computers, cycles, parts, planned)
+            claimed[lot] += units[step] - missing
+            if missing > 0:
+                sold_out_until[product] = last_day

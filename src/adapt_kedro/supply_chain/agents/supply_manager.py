@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.compiled import compiled
 from adapt_kedro.supply_chain.market.messages import ACCEPT, DECLINE, INQUIRY, Morning
 
 LINE_BASE_PRICE = rules.PART_BASE_PRICE[rules.LINE_PART, None]
@@ -62,7 +62,7 @@ class SupplyManager:
         return inquiries
 
 
-@njit(cache=True)
+@compiled()
 def _ask(
     day: int,
     leads: np.ndarray,

@@ -7,17 +7,19 @@ import numpy as np
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.customers import NOBODY, award, draw_requests
 from adapt_kedro.supply_chain.market.maker import Maker, Rates
-from adapt_kedro.supply_chain.market.messages import Agent, Decisions, MarketReport, Morning
+from adapt_kedro.supply_chain.market.messages import Agent, Decisions, MarketReport, Morning, copy_of
 from adapt_kedro.supply_chain.market.suppliers import Suppliers, draw_capacities
 
 
 class Game:
-    """The seed fixes demand, supplier capacity and rates, whoever plays."""
+    """The seed fixes demand, supplier capacity and rates, whoever plays. `requests` replays a logged game's."""
 
-    def __init__(self, agents: Sequence[Agent], seed: np.random.SeedSequence) -> None:
+    def __init__(
+        self, agents: Sequence[Agent], seed: np.random.SeedSequence, requests: list[np.ndarray] | None = None
+    ) -> None:
         self._rng = np.random.default_rng(seed)
         self.agents = agents
-        self.requests = draw_requests(self._rng)
+        self.requests = requests or draw_requests(self._rng)
         self.suppliers = Suppliers(draw_capacities(self._rng))
         rates = Rates.draw(self._rng)
         self.makers = [Maker(rates) for _ in range(rules.MAKERS)]
@@ -33,7 +35,8 @@ class Game:
     def play(self) -> "Game":
         for day in range(rules.DAYS):
             self.play_day(day)
-        for maker in self.makers:
+        for maker, parts, bill in zip(self.makers, *self.suppliers.ship_remains(), strict=True):
+            maker.receive(parts, bill)
             maker.close()
         return self
 
@@ -46,18 +49,17 @@ class Game:
         down_payments = self.suppliers.take_orders(day, np.stack([each.replies for each in self._decisions], axis=1))
         for maker, amount in zip(self.makers, down_payments, strict=True):
             maker.book("parts", -amount)
-        self.suppliers.build(day)
         self.suppliers.quote(day, np.stack([each.inquiries for each in self._decisions], axis=1))
         self.offers.append(self.suppliers.offers)
         self._hold_auctions(day)
 
     def _carry_out_yesterday(self, day: int) -> None:
+        self.suppliers.build(day)
         parts, bills = self.suppliers.ship(day)
         for seat, (maker, plan) in enumerate(zip(self.makers, self._decisions, strict=True)):
             maker.run_factory(day, plan.deliveries, plan.production)
-            maker.orders = np.concatenate([maker.orders, self.requests[day - 1][self.winners[-1] == seat]])
-            maker.parts += parts[seat]
-            maker.book("parts", -bills[seat])
+            maker.take_orders(self.requests[day - 1].compress(self.winners[-1] == seat))
+            maker.receive(parts[seat], bills[seat])
             maker.settle(day)
 
     def _morning(self, day: int, seat: int, report: MarketReport | None) -> Morning:
@@ -65,12 +67,12 @@ class Game:
         maker, yesterday = self.makers[seat], max(day - 1, 0)
         return Morning(
             day=day,
-            requests=self.requests[day].copy(),
+            requests=copy_of(self.requests[day]),
             low=self.low[yesterday].copy(),
             high=self.high[yesterday].copy(),
             won=self.winners[-1] == seat if self.winners else np.zeros(0, bool),
             report=report,
-            orders=maker.orders.copy(),
+            orders=copy_of(maker.orders),
             computers=maker.computers.copy(),
             parts=maker.parts.copy(),
             parts_due=self.suppliers.parts_due[seat].copy(),
@@ -85,7 +87,7 @@ class Game:
         winners, requests["price"] = award(requests, bids * (day < rules.LAST_DAY), self._rng)
         self.bids.append(bids)
         self.winners.append(winners)
-        sold = requests[winners != NOBODY]
+        sold = requests.compress(winners != NOBODY)
         np.fmin.at(self.low[day], sold["product"], sold["price"].astype(float))
         np.fmax.at(self.high[day], sold["product"], sold["price"].astype(float))
         self.units_requested[day] = np.bincount(requests["product"], requests["quantity"], rules.PRODUCTS)
@@ -94,11 +96,13 @@ class Game:
 
     def _report(self, day: int) -> MarketReport:
         period, suppliers = slice(day - rules.REPORT_INTERVAL, day), self.suppliers
-        units, parts = self.units_ordered[period].sum(axis=0), suppliers.units_ordered[period].sum(axis=0)
+        # Yesterday's requests only become orders today, after the report is made.
+        asked = slice(max(period.start - 1, 0), day - 1)
+        units, parts = self.units_ordered[asked].sum(axis=0), suppliers.units_ordered[period].sum(axis=0)
         return MarketReport(
-            units_requested=self.units_requested[period].sum(axis=0),
+            units_requested=self.units_requested[asked].sum(axis=0),
             units_ordered=units,
-            mean_price=mean_price(self.value_ordered[period].sum(axis=0), units),
+            mean_price=mean_price(self.value_ordered[asked].sum(axis=0), units),
             parts_ordered=parts,
             parts_delivered=suppliers.units_shipped[period].sum(axis=0),
             mean_part_price=mean_price(suppliers.value_ordered[period].sum(axis=0), parts),

@@ -54,9 +54,9 @@ def request_table(game: Game, seat: int = 0) -> pd.DataFrame:
 
 
 def account_table(game: Game, agents: list[str]) -> pd.DataFrame:
-    """A row per maker. `profit` is the final balance, the sum of the columns before it."""
+    """A row per maker. `profit` is the final balance, the sum of the accounts from `revenue` on."""
     rows = [
-        {"seat": seat, "agent": agent, **maker.ledger, "profit": maker.balance}
+        {"seat": seat, "agent": agent, "units_sold": maker.delivered.sum(), **maker.ledger, "profit": maker.balance}
         for seat, (agent, maker) in enumerate(zip(agents, game.makers, strict=True))
     ]
     return pd.DataFrame(rows)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from adapt_kedro.supply_chain import rules
-from adapt_kedro.supply_chain.market.messages import REQUEST
+from adapt_kedro.supply_chain.compiled import compiled
+from adapt_kedro.supply_chain.market.messages import REQUEST, copy_of
 
 ACCOUNTS = ("revenue", "parts", "penalties", "storage", "interest")
 
@@ -41,6 +41,13 @@ class Maker:
         self.ledger[account] += float(amount)
         self.balance += float(amount)
 
+    def take_orders(self, orders: np.ndarray) -> None:
+        self.orders = copy_of(self.orders, orders)
+
+    def receive(self, parts: np.ndarray, bill: float) -> None:
+        self.parts += parts
+        self.book("parts", -bill)
+
     def run_factory(self, day: int, deliveries: np.ndarray, production: np.ndarray) -> None:
         """Yesterday's plan: deliveries, then production. A line that lacks anything does not run."""
         is_open = ~deliveries
@@ -68,7 +75,7 @@ class Maker:
         self.book("penalties", -(self.orders["penalty"] @ (rules.MOST_PENALTIES - paid)))
 
 
-@njit(cache=True)
+@compiled()
 def _deliver(
     day: int,
     orders: np.ndarray,
@@ -88,7 +95,7 @@ def _deliver(
             receivable[min(max(order["due"], day), rules.LAST_DAY)] += quantity * order["price"]
 
 
-@njit(cache=True)
+@compiled()
 def _produce(production: np.ndarray, parts: np.ndarray, computers: np.ndarray, built: np.ndarray) -> None:
     cycles = rules.FACTORY_CYCLES
     for product, units in enumerate(production):

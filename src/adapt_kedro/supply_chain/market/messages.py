@@ -15,6 +15,11 @@ OFFER = np.dtype([(field, np.int64) for field in ("price", "quantity", "due", "f
 DECLINE, ACCEPT, ACCEPT_LATER = 0, 1, 2
 
 
+def copy_of(*requests: np.ndarray) -> np.ndarray:
+    """A new array of all the requests. As plain integers, because numpy copies records one field at a time."""
+    return np.concatenate([each.view(np.int64) for each in requests]).view(REQUEST)
+
+
 @dataclass(frozen=True)
 class MarketReport:
     """Totals and means over the last 20 days; a mean price is NaN where nothing was sold."""

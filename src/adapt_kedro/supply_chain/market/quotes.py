@@ -3,29 +3,34 @@
     price = base · (1 − A / (2 i C))
 
 C is today's capacity, i the number of production days before the due day, and A the capacity of those days that no
-commitment or request needs. Arrays over days are indexed by i, so index 0 holds what is already late.
+commitment or request needs. Arrays over days are indexed by i, so index 0 holds what is already late. A request needs
+the days before its due day, but once ordered it is booked on the due day itself.
 """
 
 import numpy as np
-from numba import njit
+
+from adapt_kedro.supply_chain.compiled import compiled
 
 RATIONING_EXPONENT = 3
 
 
-@njit(cache=True)
-def _spare(free: np.ndarray, days: int) -> float:
-    """What is free in the first `days` days, less the later work that later days cannot hold."""
-    total, least = 0.0, np.inf
-    for day in range(len(free)):
-        total += free[day]
-        if day >= days and total < least:
-            least = total
-    return least
+@compiled()
+def _spare(free: np.ndarray, stock: float, days: int) -> float:
+    """What is free in the first `days` days, less the later work that later days cannot hold.
+
+    Stock only makes up for days that are overbooked. It never adds to what is free.
+    """
+    near, later, overflow = free[: days + 1].sum(), 0.0, 0.0
+    for day in range(days + 1, len(free)):
+        later += free[day]
+        overflow = max(overflow, -later)
+    return near - overflow + min(stock, overflow + max(-near, 0))
 
 
-@njit(cache=True)
+@compiled()
 def set_prices(
     free: np.ndarray,
+    stock: float,
     capacity: float,
     base: float,
     days: np.ndarray,
@@ -44,15 +49,15 @@ def set_prices(
         for each in range(start, end):
             if reserve[each] > 0 and wanted[each] > 0:
                 needed = (1 - reserve[each] / base) * 2 * days[each] * capacity
-                cut = min(wanted[each], max(0, int(np.ceil(needed - _spare(free, days[each])))))
+                cut = min(wanted[each], max(0, int(np.ceil(needed - _spare(free, stock, days[each])))))
                 wanted[each] -= cut
                 free[days[each]] += cut
         for each in range(start, end):
-            price[each] = int(base * (1 - _spare(free, days[each]) / (2 * days[each] * capacity)))
+            price[each] = int(base * (1 - _spare(free, stock, days[each]) / (2 * days[each] * capacity)))
         start = end
 
 
-@njit(cache=True)
+@compiled()
 def ration(
     free: np.ndarray,
     days: np.ndarray,
@@ -91,6 +96,6 @@ def ration(
             total += free[day]
             if total < missing:
                 earliest = max(earliest, day + 1)
-        if earliest < len(free):
+        if earliest < len(free) - 1:
             full_days[each] = earliest
             free[earliest] -= missing

@@ -1,15 +1,17 @@
 """The 16 supplier lines: their capacity, order books and opinion of each maker."""
 
 import numpy as np
-from numba import njit
 
 from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.compiled import compiled
 from adapt_kedro.supply_chain.market.messages import ACCEPT, ACCEPT_LATER, OFFER
 from adapt_kedro.supply_chain.market.quotes import ration, set_prices
 
 REVERSION = 0.01
 REPUTATION_ENDOWMENT = 2000
 REPUTATION_RECOVERY = 100
+# However little a line offers, this share of the inquiry, as cut to its reserve, counts as offered.
+LEAST_OFFERED_SHARE = 0.2
 
 
 def draw_capacities(rng: np.random.Generator) -> np.ndarray:
@@ -38,6 +40,7 @@ class Suppliers:
         self._commitments = np.zeros((rules.LINES, rules.DAYS), np.int64)
         self._offered = np.full((len(rules.ACCEPTABLE_PURCHASE_RATIO), rules.MAKERS), REPUTATION_ENDOWMENT)
         self._bought = self._offered.copy()
+        self._least_offered = np.zeros(self.offers.shape, np.int64)
         # By day and part, for the market report.
         self.units_ordered, self.value_ordered, self.units_shipped = np.zeros((3, rules.DAYS, rules.PARTS), np.int64)
 
@@ -54,11 +57,28 @@ class Suppliers:
         self.units_shipped[day] = parts.sum(axis=0)
         return parts, bills
 
+    def ship_remains(self) -> tuple[np.ndarray, np.ndarray]:
+        """At the end, a line's stock goes to its oldest orders, whole or not. Returns what `ship` does."""
+        parts, bills = np.zeros((rules.MAKERS, rules.PARTS), np.int64), np.zeros(rules.MAKERS, np.int64)
+        for line, due, maker in np.argwhere(self.booked):
+            order, part = (line, due, maker), rules.LINE_PART[line]
+            units = min(self.booked[order], self.stock[line])
+            bill = self.owed[order] * units // self.booked[order]
+            self.stock[line] -= units
+            self.booked[order] -= units
+            self.owed[order] -= bill
+            self._commitments[line, due] -= units
+            self.parts_due[maker, due, part] -= units
+            parts[maker, part] += units
+            bills[maker] += bill
+        return parts, bills
+
     def take_orders(self, day: int, replies: np.ndarray) -> np.ndarray:
         """Books the accepted offers, and returns each maker's down payments."""
         offers, later = self.offers, replies == ACCEPT_LATER
         units = np.where(later, offers["full_quantity"], offers["quantity"] * (replies == ACCEPT))
-        np.add.at(self._offered, rules.LINE_SUPPLIER, np.maximum(offers["quantity"], units).sum(axis=2))
+        offered = np.maximum(np.maximum(offers["quantity"], units), self._least_offered)
+        np.add.at(self._offered, rules.LINE_SUPPLIER, offered.sum(axis=2))
         np.add.at(self._bought, rules.LINE_SUPPLIER, units.sum(axis=2))
         self._offered += REPUTATION_RECOVERY
         self._bought += REPUTATION_RECOVERY
@@ -76,7 +96,7 @@ class Suppliers:
         return np.bincount(maker, down_payment, rules.MAKERS)
 
     def build(self, day: int) -> None:
-        """One day's production, for booked orders only."""
+        """A morning's production, for the orders booked on earlier days."""
         made = np.minimum(self.capacity[day], self._commitments.sum(axis=1) - self.stock)
         self.stock += made
         self.built += made
@@ -84,6 +104,7 @@ class Suppliers:
     def quote(self, day: int, inquiries: np.ndarray) -> None:
         """Replaces `offers` with the answers to `inquiries`. One due too soon or after the game gets none."""
         self.offers = np.zeros(inquiries.shape, OFFER)
+        self._least_offered[:] = 0
         if day + rules.LEAST_SUPPLY_LEAD > rules.LAST_DAY:
             return
         due = inquiries["due"]
@@ -95,16 +116,11 @@ class Suppliers:
         days, wanted, reserve = due[asked] - day - 1, inquiries["quantity"][asked], inquiries["reserve"][asked]
         price, granted, full_days = np.zeros((3, len(days)), np.int64)
 
-        free_today, free_promised = self._free_capacity(day)
+        lines = (self.capacity[day], self.stock, *self._free_capacity(day))
         starts = np.searchsorted(line, np.arange(rules.LINES + 1))
-        for each, part in enumerate(rules.LINE_PART):
-            its = slice(starts[each], starts[each + 1])
-            capacity, base = float(self.capacity[day, each]), float(rules.PART_BASE_PRICE[part])
-            set_prices(
-                free_today[each], capacity, base, days[its], wanted[its], reserve[its], reputation[its], price[its]
-            )
-            ration(free_promised[each], days[its], wanted[its], reputation[its], granted[its], full_days[its])
+        _answer(*lines, starts, days, wanted, reserve, reputation, price, granted, full_days)
 
+        self._least_offered[asked] = LEAST_OFFERED_SHARE * wanted
         self.offers["price"][asked] = price
         self.offers["quantity"][asked] = granted
         self.offers["due"][asked] = due[asked]
@@ -113,16 +129,41 @@ class Suppliers:
 
     def _free_capacity(self, day: int) -> tuple[np.ndarray, np.ndarray]:
         """Capacity less commitments by production day: at today's capacity, and at what a line will promise."""
-        unbuilt = np.maximum(self._commitments.cumsum(axis=1) - self.stock[:, None], 0)
-        load = np.diff(unbuilt[:, day + 1 :], axis=1, prepend=0)
+        load = self._commitments[:, day:].astype(float)
+        load[:, 0] = self._commitments[:, : day + 1].sum(axis=1)
         ahead, today = np.arange(load.shape[1]), self.capacity[day, :, None]
         expected = rules.NOMINAL_CAPACITY + (today - rules.NOMINAL_CAPACITY) * (1 - REVERSION) ** ahead
         promised = expected * (1 - 0.005 * np.maximum(ahead - 20, 0))
-        working = (ahead > 0).astype(float)
-        return today * working - load, promised * working - load
+        promised[:, 0] = self.stock
+        return today * (ahead > 0) - load, promised - load
 
 
-@njit(cache=True)
+@compiled()
+def _answer(
+    capacity: np.ndarray,
+    stock: np.ndarray,
+    free_today: np.ndarray,
+    free_promised: np.ndarray,
+    starts: np.ndarray,
+    days: np.ndarray,
+    wanted: np.ndarray,
+    reserve: np.ndarray,
+    reputation: np.ndarray,
+    price: np.ndarray,
+    granted: np.ndarray,
+    full_days: np.ndarray,
+) -> None:
+    """Fills the last three arrays. Those after `starts`, where each line's inquiries begin, are by inquiry."""
+    for line, part in enumerate(rules.LINE_PART):
+        its, base = slice(starts[line], starts[line + 1]), rules.PART_BASE_PRICE[part]
+        ahead, units, standing = days[its], wanted[its], reputation[its]
+        set_prices(
+            free_today[line], stock[line], capacity[line], base, ahead, units, reserve[its], standing, price[its]
+        )
+        ration(free_promised[line], ahead, units, standing, granted[its], full_days[its])
+
+
+@compiled()
 def _ship(
     day: int,
     stock: np.ndarray,

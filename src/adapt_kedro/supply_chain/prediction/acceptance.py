@@ -15,10 +15,10 @@ that it could have been.
 """
 
 import numpy as np
-from numba import njit
 from scipy.special import ndtr
 
 from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.compiled import compiled
 from adapt_kedro.supply_chain.prediction.trading_day import TradingDay
 
 PARTICLES = 100
@@ -35,7 +35,7 @@ OUTLIER = 0.01
 BAND = 0.002
 
 # The filter evaluates the normal distribution 30 million times a game; a table is ten times faster than erf.
-_WIDEST_Z, _STEPS_PER_Z = 6, 64
+_WIDEST_Z, _SURE_Z, _STEPS_PER_Z = 6, 4, 64
 _NORMAL_TABLE = ndtr(np.arange(-_WIDEST_Z * _STEPS_PER_Z, _WIDEST_Z * _STEPS_PER_Z + 2) / _STEPS_PER_Z)
 _NORMAL_RISE = np.diff(_NORMAL_TABLE)
 
@@ -90,26 +90,31 @@ def win_chance(curves: np.ndarray, product: np.ndarray, price: np.ndarray) -> np
     return below + (position - left) * (curves[product, left + 1] - below)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _normal_cdf(z: float) -> float:
     position = (min(max(z, -_WIDEST_Z), _WIDEST_Z) + _WIDEST_Z) * _STEPS_PER_Z
     left = np.uint32(position)  # unsigned, so that indexing need not wrap around
     return _NORMAL_TABLE[left] + (position - left) * _NORMAL_RISE[left]
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _mix(mean: np.ndarray, spread: np.ndarray, prices: np.ndarray, chance: np.ndarray) -> None:
+    step = prices[1]
     for product in range(len(mean)):
+        curve = chance[product]
         for particle in range(PARTICLES):
-            centre, scale = mean[product, particle], 1 / spread[product, particle]
-            for index in range(len(prices)):
-                z = (centre - prices[index]) * scale
-                if z < -_WIDEST_Z:
-                    break
-                chance[product, index] += (1.0 if z > _WIDEST_Z else _normal_cdf(z)) / PARTICLES
+            centre, width = mean[product, particle], spread[product, particle]
+            # Below this band a bid surely wins, and above it surely loses.
+            first = min(max(int((centre - _SURE_Z * width) / step), 0), len(prices))
+            last = min(int((centre + _SURE_Z * width) / step) + 1, len(prices))
+            for index in range(np.uint32(first)):
+                curve[index] += 1 / PARTICLES
+            scale = 1 / width
+            for index in range(np.uint32(first), np.uint32(last)):
+                curve[index] += _normal_cdf((centre - prices[index]) * scale) / PARTICLES
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _weigh(
     mean: np.ndarray,
     spread: np.ndarray,
@@ -160,7 +165,7 @@ def _weigh(
                 weight[each] *= _density(high, centre[each], scale[each]) * could_be_high[each]
 
 
-@njit(cache=True)
+@compiled()
 def _density(price: float, centre: float, scale: float) -> float:
     """The normal's, up to a constant, with heavier tails that keep pulling on particles that a jump left behind."""
     z = (price - centre) / scale

@@ -7,7 +7,8 @@ cost of a subtree with k parameters = training RMSE · (n + 2k) / (n − k)
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+
+from adapt_kedro.supply_chain.compiled import compiled
 
 LEAST_TO_SPLIT = 10
 SMOOTHING = 15
@@ -75,7 +76,7 @@ def _smoothed(left_child: np.ndarray, size: np.ndarray, mean: np.ndarray) -> np.
     return scale * mean + offset
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _best_cut(column: np.ndarray, y: np.ndarray, rows: np.ndarray, mean: float, variance: float) -> tuple[float, int]:
     """The least impurity that a cut of `rows`, sorted by `column`, leaves; and the number of rows on its left."""
     count = len(rows)
@@ -95,7 +96,7 @@ def _best_cut(column: np.ndarray, y: np.ndarray, rows: np.ndarray, mean: float, 
     return least, left_rows
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _grow(
     columns: np.ndarray,
     y: np.ndarray,

@@ -8,7 +8,8 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
+
+from adapt_kedro.supply_chain.compiled import compiled
 
 SHRINKAGE = 0.7
 ROUNDS = 200
@@ -58,7 +59,7 @@ def fit_stumps(x: np.ndarray, y: np.ndarray, most_thresholds: int = MOST_THRESHO
     )
 
 
-@njit(cache=True)
+@compiled()
 def _cut(
     columns: np.ndarray, rows_by_value: np.ndarray, bins: np.ndarray, thresholds: np.ndarray, counts: np.ndarray
 ) -> None:
@@ -80,7 +81,7 @@ def _cut(
             counts[feature, current] += 1
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _boost(
     bins: np.ndarray,
     rows_by_value: np.ndarray,
