@@ -1,58 +1,106 @@
-"""Self-contained HTML reports: no script, no request, and every piece of text escaped."""
+"""Self-contained HTML reports that answer first. They make no request, and every piece of text is escaped."""
 
 import base64
-import io
-import re
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, Template
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
-MOST_ROWS = 500
-NUMBER_OR_RANGE = re.compile(r"([-+<\d.,% ()]|to)*")
-LONG_TEXT = 30
+from adapt_kedro.pages.figures import png
+from adapt_kedro.pages.fonts import fonts_for, subset
+from adapt_kedro.pages.tables import MOST_ROWS, Table, lay_out
+
+__all__ = ["MOST_ROWS", "Headline", "Section", "Table", "render_report"]
+
+Part = str | list[str] | Figure | pd.DataFrame | Table
 
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, then its paragraphs, figures and tables in the order given."""
+    """A heading, then its paragraphs, lists, figures and tables in the order given."""
 
     title: str
-    parts: Sequence[str | Figure | pd.DataFrame]
+    parts: Sequence[Part]
+    folded: bool = False
+    """Whether it is detail, which opens on a click."""
 
 
-def render_report(title: str, data: str, sections: Sequence[Section]) -> str:
-    """The page. `data` says which data every result on it came from."""
-    environment = Environment(loader=PackageLoader("adapt_kedro.pages", "."), autoescape=True)
-    rendered = [(section.title, [_render(part) for part in section.parts]) for section in sections]
-    return environment.get_template("report.html").render(title=title, data=data, sections=rendered)
+class Headline(NamedTuple):
+    """A number that the verdict rests on, shown large."""
+
+    label: str
+    value: str
+    note: str = ""
 
 
-def _render(part: str | Figure | pd.DataFrame) -> dict[str, object]:
+def render_report(
+    title: str,
+    data: str,
+    sections: Sequence[Section],
+    verdict: str | Sequence[str] = (),
+    headlines: Sequence[Headline] = (),
+    terms: Mapping[str, str] | None = None,
+) -> str:
+    """The page. `data` says which data every result on it came from.
+
+    `verdict` is the answer in plain words, a paragraph or several. `terms` explains each method and score. They are
+    listed at the foot, and a table's heading or cell that is one of them shows its meaning when pointed at.
+    """
+    script = _asset("sorting.js")
+    page = _template().render(
+        title=title,
+        data=data,
+        verdict=[verdict] if isinstance(verdict, str) else verdict,
+        headlines=headlines,
+        sections=[(section, [_render(part) for part in section.parts]) for section in sections],
+        terms=terms or {},
+        meanings={_plain(term): meaning for term, meaning in (terms or {}).items()},
+        style=Markup(_asset("report.css")),
+        script=Markup(script),
+        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+    )
+    return page.replace("</style>", f"{_font_rules(page)}</style>", 1)
+
+
+def _render(part: Part) -> dict[str, object]:
     if isinstance(part, Figure):
-        image = io.BytesIO()
-        part.savefig(image, format="png", dpi=110)
-        return {"image": base64.b64encode(image.getvalue()).decode(), "caption": part.get_suptitle()}
-    if isinstance(part, pd.DataFrame):
-        cells = part.head(MOST_ROWS).astype(object).map(_cell)
-        return {
-            "columns": [(name, _style(cells[name])) for name in cells],
-            "rows": list(cells.itertuples(index=False)),
-            "hidden": len(part) - len(cells),
-        }
-    return {"text": part}
+        return {"wide": _base64(png(part)), "narrow": _base64(png(part, narrow=True)), "alt": part.get_suptitle()}
+    if isinstance(part, pd.DataFrame | Table):
+        return lay_out(part if isinstance(part, Table) else Table(part))
+    return {"text": part} if isinstance(part, str) else {"points": part}
 
 
-def _style(cells: pd.Series) -> str:
-    if all(NUMBER_OR_RANGE.fullmatch(cell) for cell in cells):
-        return "number"
-    return "long" if max(map(len, cells)) > LONG_TEXT else "short"
+def _font_rules(page: str) -> str:
+    """The glyphs of the page's rarer characters, for a reader whose machine has no font for them."""
+    rules = []
+    for path, characters in fonts_for(page).items():
+        covered = ",".join(f"U+{ord(character):X}" for character in sorted(characters))
+        source = f"url(data:font/otf;base64,{_base64(subset(path, characters))})"
+        rules.append(f"@font-face {{ font-family: embedded; src: {source}; unicode-range: {covered}; }}\n")
+    return "".join(rules)
 
 
-def _cell(value: object) -> str:
-    """Floats get three decimals; a table that needs another format passes text."""
-    if pd.isna(value):
-        return ""
-    return f"{value:,.3f}" if isinstance(value, float) else str(value)
+def _plain(term: str) -> str:
+    return term.replace("_", " ").casefold()
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _asset(name: str) -> str:
+    return files("adapt_kedro.pages").joinpath(name).read_text(encoding="utf-8")
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(loader=PackageLoader("adapt_kedro.pages", "."), autoescape=True, trim_blocks=True)
+    environment.filters["plain"] = _plain
+    return environment.get_template("report.html")
