@@ -177,3 +177,44 @@ def test_an_impossibly_long_auction_is_named_and_kept(caplog):
 @pytest.mark.parametrize("site", ["swoopo", "bidoo"])
 def test_no_real_auction_is_called_impossible(shared, site):
     assert read_export(shared / site / "auctions.csv.gz", Reading()).too_long.empty
+
+
+def test_a_live_export_is_live_as_a_file_and_as_a_frame():
+    for read in (read_listings(CASES / "live.csv"), check_listings(pd.read_csv(CASES / "live.csv"))):
+        assert read["bids_so_far"].tolist() == [310, 12]
+        pd.testing.assert_frame_equal(check_listings(read), read)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "options", "so_far"),
+    [
+        ("Bids,Finished", ["31,no", "12,yes"], {}, [31, 0]),
+        ("Bids,Status", ["31,Live", ",Upcoming"], {}, [31, 0]),
+        ("Bids,Time left", ["31,00:00:09", "12,00:00:00"], {}, [31, 0]),
+        ("Bids,Current price", ["31,3.10", "0,0"], {}, [31, 0]),
+        ("Clicks,Live", ["31,x", "12,"], {"columns": {"duration": "Clicks"}}, [31, 0]),
+        ("Bids,Running", ["31,yes"], {"columns": {"bids_so_far": None}}, [0]),
+        ("Bids,Final price", ["31,3.10"], {}, [0]),
+        ("Status,Current price", ["active,18.99"], {}, [0]),
+    ],
+)
+def test_only_running_auctions_start_from_their_bids(headers, cells, options, so_far):
+    assert read_listings(listings(headers, *cells), **options)["bids_so_far"].tolist() == so_far
+
+
+@pytest.mark.parametrize(
+    ("headers", "cell"),
+    [("Running", "yes"), ("Clicks,Running", "3,yes"), ("Bids,Live", "many,1"), ("Current bid", "3")],
+)
+def test_a_running_auction_without_its_bids_is_asked_about(headers, cell):
+    with pytest.raises(InputError, match=r"row 2: is running.*reading\.listings\.columns\.bids_so_far"):
+        read_listings(listings(headers, cell))
+
+
+def test_a_history_in_memory_is_forecast_from_its_start():
+    assert not check_listings(read_auctions(CASES / "history.csv"))["bids_so_far"].any()
+
+
+def test_a_status_says_which_auctions_of_a_history_still_run():
+    assert read_auctions(table("Status", "Ended", "Live"))["finished"].tolist() == [True, False]
+    assert read_auctions(table("Status", "active", "draft"))["finished"].tolist() == [True, True]

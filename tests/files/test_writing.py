@@ -1,10 +1,13 @@
 import csv
+import io
+from datetime import datetime
 
+import openpyxl
 import pandas as pd
 import pytest
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.files import write_csv
+from adapt_kedro.files import write_csv, write_xlsx, writing, xlsx_bytes
 
 
 def written(table, path):
@@ -15,7 +18,7 @@ def written(table, path):
 
 @pytest.mark.parametrize("dtype", ["str", "object", "category"])
 def test_formulas_stay_text_and_negative_numbers_stay_numbers(tmp_path, dtype):
-    names = ["=SUM(A1)", "+1", "-1", "@cmd", " =1", "\t=1"]
+    names = ["=SUM(A1)", "+1", "-1+1", "@cmd", " =1", "\t=1"]
     table = pd.DataFrame({"=name": pd.Series(names, dtype=dtype), "profit": -1.5}).set_axis([0] * 6)
     before = table.copy()
     header, *rows = written(table, tmp_path / "new" / "out.csv")
@@ -41,3 +44,31 @@ def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path):
     with pytest.raises(InputError, match="cannot be written"):
         write_csv(pd.DataFrame({"n": [1]}), tmp_path / "out.csv")
     assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]
+
+
+def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path):
+    names = ["=SUM(A1)", "{=A1}", "https://example.com", "00417", "电视", "<r>bold & more</r>"]
+    table = pd.DataFrame({"=name": names, "profit": -1.5, "n": 7, "flag": True, "day": pd.Timestamp("2024-01-31")})
+    write_xlsx(table, tmp_path / "out.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows)
+    assert [(row[0].value, row[0].data_type, row[0].hyperlink) for row in rows] == [
+        (name, "s", None) for name in ["=name", *names]
+    ]
+    assert [cell.value for cell in rows[1][1:]] == [-1.5, 7, True, datetime(2024, 1, 31)]
+
+
+def test_what_excel_cannot_hold_is_text_or_goes_on_another_sheet(monkeypatch, caplog):
+    monkeypatch.setattr(writing, "SHEET_ROWS", 2)
+    table = pd.DataFrame(
+        {
+            "id": pd.array([2**60, 1, None], dtype="Int64"),
+            "x": [float("inf"), None, 1.0],
+            "day": pd.to_datetime(["1800-01-01 00:00", None, "2024-01-31 10:00"]).tz_localize("UTC"),
+            "note": ["a", None, "x" * 40_000],
+        }
+    )
+    first, second = (list(sheet.values)[1:] for sheet in openpyxl.load_workbook(io.BytesIO(xlsx_bytes(table))))
+    assert first == [(str(2**60), "inf", "1800-01-01 00:00:00+00:00", "a"), (1, None, None, None)]
+    assert second == [(None, 1, datetime(2024, 1, 31, 10), "x" * 32_767)]
+    assert "Excel cuts" in caplog.text
+    assert list(openpyxl.load_workbook(io.BytesIO(xlsx_bytes(table[:0]))).active.values) == [tuple(table)]

@@ -16,12 +16,23 @@ import pandas as pd
 
 from adapt_kedro.auctions.reading.covariates import Covariates, covariate_columns, covariate_values, with_covariates
 from adapt_kedro.auctions.reading.layouts import HISTORY, HISTORY_NAMES, LISTINGS, SEQUENCE
+from adapt_kedro.auctions.reading.live import IN_A_FILE, IN_MEMORY, bids_of_the_running
 from adapt_kedro.auctions.reading.money import as_dollars, in_dollars
 from adapt_kedro.auctions.reading.options import AuctionFileOptions, Reading
 from adapt_kedro.auctions.reading.outliers import name_impossibly_long
 from adapt_kedro.auctions.reading.rows import Money, auction_columns, listing_columns, note_totals
 from adapt_kedro.errors import InputError
-from adapt_kedro.files import Layout, NamedTable, Table, TableSource, beside, own_columns, read_frame, read_table
+from adapt_kedro.files import (
+    FileOptions,
+    Layout,
+    NamedTable,
+    Table,
+    TableSource,
+    beside,
+    own_columns,
+    read_frame,
+    read_table,
+)
 from adapt_kedro.files.columns import header_key
 
 __all__ = [
@@ -121,8 +132,10 @@ def read_listings(path: TableSource, reading: Reading | None = None, **options: 
         defaults={name: value for name, value in reading.constants.items() if name != "date"},
         keep_others=True,
     )
-    ours = listing_columns(table, _money_of_file(table, merged)) | covariate_values(table, covariates)
-    others = own_columns(table, _read_into_ours(table))
+    money, others = _money_of_file(table, merged), own_columns(table, _read_into_ours(table))
+    counted = "bids_so_far" in table or "bids_so_far" in headers
+    so_far = 0 if counted else bids_of_the_running(table, others, IN_A_FILE, money["retail_price"], merged)
+    ours = listing_columns(table, money, so_far) | covariate_values(table, covariates)
     # A column that was left unread must not be read when the listings are checked again.
     unread = {key for column in LISTINGS.columns if column.name in _unread(headers) - may_lack for key in column.ranks}
     reserved = [*LISTING_COLUMNS, *(header for header in others if header_key(header) in unread)]
@@ -142,9 +155,11 @@ def check_listings(frame: pd.DataFrame, source: str = "listings", covariates: Co
         frame = pd.DataFrame(columns=["product", "retail_price", "bid_fee", "bid_increment"])
     wanted = covariate_columns(covariates, required=False)
     table = read_frame(frame, with_covariates(_listings_layout(frame), wanted), source)
-    ours = listing_columns(table, as_dollars(table)) | covariate_values(table, wanted)
     taken = {table.positions[name] for name in _read_into_ours(table)}
     others = frame.iloc[:, [at for at in range(frame.shape[1]) if at not in taken]]
+    money, counted = as_dollars(table), "bids_so_far" in table or others.columns.empty
+    so_far = 0 if counted else bids_of_the_running(table, others, IN_MEMORY, money["retail_price"], FileOptions())
+    ours = listing_columns(table, money, so_far) | covariate_values(table, wanted)
     return beside(_all_or_error(table, ours), others, LISTING_COLUMNS)
 
 

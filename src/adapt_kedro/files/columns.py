@@ -113,7 +113,7 @@ class HeaderSearch:
 
     def positions(self, header: Header) -> dict[str, int]:
         """Where each column is. Stops if one is missing or could be in two places."""
-        if not any(header.cells):
+        if header.missing and not any(header.cells):
             raise InputError(f"{self.source} is empty: it has no header row.")
         if header.missing:
             raise InputError(self._describe_missing(header))

@@ -143,14 +143,13 @@ def read_table(
     return table
 
 
-def read_frame(
-    frame: pd.DataFrame, layout: Layout, source: str, options: FileOptions | None = None, keep_others: bool = False
-) -> Table:
+def read_frame(frame: pd.DataFrame, layout: Layout, source: str, options: FileOptions | None = None) -> Table:
     """Reads a DataFrame as `read_table` reads a file, but logs nothing. `source` names it in messages."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{source} must be a pandas DataFrame, not {type(frame).__name__}.")
-    search = HeaderSearch(source, layout, in_memory=True, keep_others=keep_others)
-    return _understand(_cells_of_frame(frame, search), search, options or FileOptions(), {})
+    options = options or FileOptions()
+    search = HeaderSearch(source, layout, options.columns, frozenset(options.columns), in_memory=True)
+    return _understand(_cells_of_frame(frame, search), search, options, {})
 
 
 def _cells_of_frame(frame: pd.DataFrame, search: HeaderSearch) -> Cells:

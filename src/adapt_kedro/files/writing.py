@@ -1,40 +1,115 @@
-"""Results as CSV files that are safe to open in a spreadsheet."""
+"""Results as CSV files and workbooks in which a user's text stays text."""
 
+import io
+import logging
+import math
 import re
+from datetime import date, datetime
+from numbers import Integral, Real
 from os import PathLike
-from pathlib import Path
-from uuid import uuid4
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.files.atomic import atomic_write
+
+logger = logging.getLogger(__name__)
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one, and at tabs and line breaks.
 _FORMULA_START = re.compile(r"^(?=\s*[-=+@＝＋－＠]|[\t\r\n])|(?<=[;\t\r\n])(?=[-=+@])")
+# Excel's limits. A sheet has one more row, for the header.
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS, _DIGITS, _FIRST_YEAR = 1_048_575, 16_384, 32_767, 15, 1900
+_WIDEST_COLUMN, _ROWS_MEASURED = 40, 200
 
 
 def write_csv(table: pd.DataFrame, path: str | PathLike[str]) -> None:
-    """Writes a table without its index. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    path = Path(path)
+    with atomic_write(path) as file:
+        file.write(csv_bytes(table))
+
+
+def write_xlsx(table: pd.DataFrame, path: str | PathLike[str]) -> None:
+    with atomic_write(path) as file:
+        file.write(xlsx_bytes(table))
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """A table without its index. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     safe = table.rename(columns=_as_plain_text)
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind not in "biufmM":
             cells = [_as_plain_text(cell) for cell in table.iloc[:, position]]
             safe.isetitem(position, pd.Series(cells, index=table.index, dtype=object))
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-            safe.to_csv(draft, index=False, encoding="utf-8-sig", lineterminator="\r\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}. Close it if it is open, or choose another folder."
-        ) from None
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def xlsx_bytes(table: pd.DataFrame, sheet: str = "Results") -> bytes:
+    """A table without its index, under a frozen header with filters. Rows beyond Excel's limit go on further sheets."""
+    from xlsxwriter import Workbook
+
+    if table.shape[1] > SHEET_COLUMNS:
+        raise InputError(f"The results have {table.shape[1]:,} columns, and Excel's limit is {SHEET_COLUMNS:,}.")
+    with Workbook(file := io.BytesIO(), {"in_memory": True, "remove_timezone": True, "use_zip64": True}) as book:
+        for number, start in enumerate(range(0, len(table) or 1, SHEET_ROWS), 1):
+            name = sheet if number == 1 else f"{sheet} {number}"
+            _fill_sheet(book, book.add_worksheet(name), table.iloc[start : start + SHEET_ROWS])
+    return file.getvalue()
 
 
 def _as_plain_text(cell: object) -> object:
-    return _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
+    # A negative number that a user typed in a column of their own is no formula.
+    if not isinstance(cell, str) or re.fullmatch(r"-\d+([.,]\d+)*", cell):
+        return cell
+    return _FORMULA_START.sub("'", cell)
+
+
+def _fill_sheet(book: Any, sheet: Any, table: pd.DataFrame) -> None:
+    sheet.set_row(0, None, book.add_format({"bold": True}))
+    for at, header in enumerate(table.columns):
+        column = table.iloc[:, at]
+        shown = _number_format(column)
+        style = book.add_format({"num_format": shown})
+        cells = column.tolist()
+        _write_text(sheet, 0, at, str(header))
+        for row in np.flatnonzero(column.notna()).tolist():
+            _write_cell(sheet, row + 1, at, cells[row], style)
+        sample = [f"{cell:,.3f}" if isinstance(cell, float) else str(cell) for cell in cells[:_ROWS_MEASURED]]
+        sheet.set_column(at, at, min(max([len(str(header)) + 2, *map(len, sample)]) + 2, _WIDEST_COLUMN))
+    sheet.freeze_panes(1, 0)
+    if table.shape[1]:
+        sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+
+
+def _number_format(column: pd.Series) -> str:
+    if column.dtype.kind == "M":
+        has_times = (column.dropna() != column.dropna().dt.normalize()).any()
+        return "yyyy-mm-dd hh:mm" if has_times else "yyyy-mm-dd"
+    if column.dtype.kind == "f":
+        return "#,##0.00##" if column.abs().lt(1).any() and not column.abs().gt(10).any() else "#,##0.00"
+    if column.dtype == object and pd.api.types.infer_dtype(column) in ("date", "datetime"):
+        return "yyyy-mm-dd"
+    return "0" if column.dtype.kind in "iu" else "General"
+
+
+def _write_cell(sheet: Any, row: int, at: int, cell: Any, style: Any) -> None:
+    """What Excel cannot hold as a number or a date goes in as text."""
+    if isinstance(cell, bool | np.bool_):
+        sheet.write_boolean(row, at, bool(cell))
+    elif isinstance(cell, Real) and (abs(cell) < 10**_DIGITS if isinstance(cell, Integral) else math.isfinite(cell)):
+        sheet.write_number(row, at, cell, style)
+    elif isinstance(cell, date | datetime) and cell.year >= _FIRST_YEAR and style.num_format.startswith("yyyy"):
+        sheet.write_datetime(row, at, cell, style)
+    else:
+        _write_text(sheet, row, at, str(cell))
+
+
+def _write_text(sheet: Any, row: int, at: int, text: str) -> None:
+    if len(text) > CELL_CHARACTERS:
+        logger.warning("Row %d of the workbook has a text that Excel cuts at %d characters.", row + 1, CELL_CHARACTERS)
+        text = text[:CELL_CHARACTERS]
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, at, "<", "r", text[2:])  # XlsxWriter would take it for its own markup.
+    else:
+        sheet.write_string(row, at, text)

@@ -24,7 +24,7 @@ _OURS = {
     key: column.name
     for column in (*HISTORY.columns, *LISTINGS.columns, SEQUENCE)
     for key, rank in column.ranks.items()
-    if rank == 0
+    if rank == 0 and column.name not in ("status", "slug")
 }
 
 

@@ -7,6 +7,8 @@ from adapt_kedro.files import Column, Layout
 
 CENT_WORDS = ("cents", "cent", "ct", "pence")
 DOLLAR_WORDS = ("usd", "us$", "dollars", "dollar", "eur", "euro", "euros", "gbp")
+RUNNING_WORDS = ("running", "live", "active", "open", "ongoing", "in progress")
+ENDED_WORDS = ("ended", "finished", "closed", "completed", "complete", "sold", "won")
 _MONEY_UNITS = tuple(f"{lead}{word}" for word in CENT_WORDS + DOLLAR_WORDS for lead in ("", "in "))
 
 _money = partial(Column, kind="number", units=_MONEY_UNITS)
@@ -80,6 +82,7 @@ HISTORY = Layout(
         *_PRICES,
         Column("finished", "flag", ("is finished",), required=False, fallbacks=("ended", "completed", "closed")),
         _optional("censored", "flag", ("is censored", "still running"), fallbacks=("running", "live")),
+        _optional("status", "text", fallbacks=("auction status", "state"), incidental=True),
         _optional("date", "date", fallbacks=_END_DATES),
         # A bare `id`, a listing's or a lot's may name the product, and all its auctions would then count as one.
         _optional("auction_id", "identifier", fallbacks=("auction number", "auction no", "auction nr", "auction #")),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.reading.layouts import ENDED_WORDS, RUNNING_WORDS
 from adapt_kedro.files import Table
 
 logger = logging.getLogger(__name__)
@@ -25,18 +26,18 @@ def auction_columns(table: Table, money: Money) -> dict[str, Any]:
     duration = _durations(table, money, columns["fixed_price"])
     table.problems.add(duration < 1, "duration is less than 1 bid", duration)
     columns["duration"] = _count(table, "duration", duration)
-    columns["finished"] = (table.filled("finished", 1) == 1) & (table.filled("censored", 0) == 0)
+    columns["finished"] = _finished(table)
     columns |= _optional(table, "date", "auction_id", "site")
     if "sequence" in table:
         columns["sequence"] = np.nan_to_num(table["sequence"]).astype(np.int64)
     return columns
 
 
-def listing_columns(table: Table, money: Money) -> dict[str, Any]:
+def listing_columns(table: Table, money: Money, bids_so_far: np.ndarray | float) -> dict[str, Any]:
     """The columns of listings. Impossible rows are noted in `table.problems`."""
     columns = _configurations(table, money)
     columns["cost"] = _amount(table, money, "cost", columns["retail_price"])
-    bids = table.filled("bids_so_far", 0)
+    bids = table.filled("bids_so_far", bids_so_far)
     table.problems.add(bids < 0, "bids_so_far is negative", bids)
     columns["bids_so_far"] = _count(table, "bids_so_far", bids)
     if "quantity" in table:
@@ -51,6 +52,15 @@ def note_totals(table: Table) -> None:
     """A spreadsheet's sums would pass for one very long auction."""
     totals = pd.Series(table["product"]).str.fullmatch(_TOTALS).to_numpy(dtype=bool)
     table.problems.add(totals, "looks like a row of totals, not an auction", table["product"])
+
+
+def _finished(table: Table) -> np.ndarray:
+    if "status" in table and "finished" not in table and "censored" not in table:
+        status = pd.Series(table["status"]).str.casefold()
+        # A product is "active" too, so the words count only beside one for an auction's end.
+        if status.isin(ENDED_WORDS).any():
+            return ~status.isin(RUNNING_WORDS).to_numpy()
+    return (table.filled("finished", 1) == 1) & (table.filled("censored", 0) == 0)
 
 
 def _optional(table: Table, *names: str) -> dict[str, Any]:
