@@ -3,16 +3,15 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from kedro.framework.project import settings as kedro_settings
 from kedro.framework.startup import bootstrap_project
 from markets import SMALL
-from omegaconf import OmegaConf
 from playwright.sync_api import sync_playwright
 
 from adapt_kedro.auctions.reader import Reading
 from adapt_kedro.auctions.sources.ingest import ingest
 from adapt_kedro.auctions.sources.swoopo import Download
 from adapt_kedro.auctions.sources.synthetic import Market
+from adapt_kedro.runs.session import run_pipelines
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -34,12 +33,7 @@ def run_kedro():
     bootstrap_project(ROOT)
 
     def run(pipeline, data_dir, params=None, env=None, **options):
-        tree = OmegaConf.create()
-        for name, value in {"data_dir": data_dir, "compute.workers": 1, **(params or {})}.items():
-            OmegaConf.update(tree, name, str(value) if isinstance(value, Path) else value)
-        session = kedro_settings.SESSION_CLASS.create(ROOT, env=env, runtime_params=OmegaConf.to_container(tree))
-        with session:
-            session.run(pipeline_names=pipeline.split(","), **options)
+        run_pipelines(pipeline, {"data_dir": data_dir, "compute.workers": 1, **(params or {})}, env, **options)
 
     return run
 

@@ -10,7 +10,7 @@ from adapt_kedro.auctions.experiments.rule_change import RuleChange
 from adapt_kedro.auctions.reader import Reading
 from adapt_kedro.auctions.sources.swoopo import Download
 from adapt_kedro.auctions.sources.synthetic import Market
-from adapt_kedro.runs.catalog import conf_source
+from adapt_kedro.runs.config import conf_source
 
 
 def test_python_and_kedro_have_the_same_defaults():

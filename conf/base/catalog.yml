@@ -1,5 +1,27 @@
 _results: ${runtime_params:data_dir, ${globals:data_dir}}/${globals:folder}
 
+# What users bring. Each parameter names a path, an fsspec address or, for a table, another entry of the catalog.
+
+history_input:
+  type: adapt_kedro.runs.inputs.InputTable
+  parameter: auctions
+
+listings_input:
+  type: adapt_kedro.runs.inputs.InputTable
+  parameter: listings
+
+swoopo_input:
+  type: adapt_kedro.runs.inputs.InputFolder
+  parameter: swoopo_dir
+
+bidoo_input:
+  type: adapt_kedro.runs.inputs.InputFolder
+  parameter: bidoo_dir
+
+games_input:
+  type: adapt_kedro.runs.inputs.InputFolder
+  parameter: games_dir
+
 # {run} is the pipeline, and the most specific pattern wins. The layers are the stages of the ADAPT paper's Figure 2.
 
 # configurations, auctions, true_distributions, set_aside, splits, skipped, listings
@@ -29,13 +51,13 @@ _results: ${runtime_params:data_dir, ${globals:data_dir}}/${globals:folder}
   metadata: {kedro-viz: {layer: III. duration networks}}
 
 model:
-  type: adapt_kedro.runs.datasets.ForecasterDataset
+  type: adapt_kedro.runs.models.ForecasterDataset
   filepath: ${_results}/train/model
   metadata: {kedro-viz: {layer: III. duration networks}}
 
 # The same folder, for an update to read: a pipeline cannot load and save one dataset.
-model_folder:
-  type: adapt_kedro.runs.datasets.LocationDataset
+previous_model:
+  type: adapt_kedro.runs.models.PreviousModelDataset
   filepath: ${_results}/train/model
 
 "{run}.scores":
@@ -81,6 +103,16 @@ recommend.spreadsheet:
 "{run}.figure_{name}":
   type: adapt_kedro.runs.datasets.FigureDataset
   filepath: ${_results}/{run}/figure_{name}.png
+  metadata: {kedro-viz: {layer: report}}
+
+"{run}.{name}_xlsx":
+  type: adapt_kedro.runs.datasets.ExcelDataset
+  filepath: ${_results}/{run}/{name}.xlsx
+  metadata: {kedro-viz: {layer: report}}
+
+"{run}.{name}_json":
+  type: adapt_kedro.runs.datasets.JsonDataset
+  filepath: ${_results}/{run}/{name}.json
   metadata: {kedro-viz: {layer: report}}
 
 "{run}.report":

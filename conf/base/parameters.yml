@@ -1,4 +1,4 @@
-# Where results go. To change it for every run, set data_dir in conf/local/globals.yml.
+# Where results go: a folder or an fsspec address. To change it for every run, set it in conf/local/parameters.yml.
 data_dir: ${runtime_params:data_dir, ${globals:data_dir}}
 
 # How many seeds each experiment repeats over.

@@ -1,12 +1,19 @@
-"""The `adapt-kedro` command: `kedro run` for an installed package, in any folder."""
+"""The `adapt-kedro` command, which works in any folder."""
 
-from kedro.framework.cli.project import run
-from kedro.framework.project import configure_project
+import os
+
+from adapt_kedro.runs.config import conf_source
 
 
 def main() -> None:
+    # Kedro reads this on import, and otherwise logs to stdout.
+    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(conf_source() / "logging.yml"))
+    from kedro.framework.project import configure_project
+
+    from adapt_kedro.runs.command import adapt_kedro
+
     configure_project("adapt_kedro")
-    run(prog_name="adapt-kedro")
+    adapt_kedro(prog_name="adapt-kedro")
 
 
 if __name__ == "__main__":

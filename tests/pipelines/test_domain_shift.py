@@ -1,11 +1,8 @@
-"""The main job, and what holds for every run: the catalog, parameter checks and all-or-nothing saves."""
+"""The main job: its scores, its tables, a cluster and the notebooks."""
 
-import multiprocessing
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
@@ -13,7 +10,6 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from distributed import LocalCluster
 from kedro.framework.project import pipelines
@@ -67,43 +63,6 @@ def test_swoopo_has_its_own_folder_and_warns_of_the_mislabelled_rows(run_kedro, 
     assert contents(copy) == before
 
 
-@pytest.mark.parametrize(
-    ("params", "message"),
-    [
-        ({"seedz": 2}, "Did you mean seeds"),
-        ({"mdn.epoch": 2}, "Did you mean mdn.epochs"),
-        ({"mdn.epochs": 0}, "greater than 0"),
-        ({"seeds": "many"}, "whole number"),
-        ({"domain_shift.methods": ["GT9"]}, "choose from GT1"),
-    ],
-)
-def test_a_misspelt_or_impossible_parameter_is_an_error(params, message, run_kedro, tmp_path):
-    with pytest.raises(InputError, match=message):
-        run_kedro("domain_shift", tmp_path, params)
-
-
-def test_a_run_killed_in_the_middle_of_a_save_leaves_the_earlier_tables(run_kedro, shifted, copy):
-    def killed_run():
-        write = pq.write_table
-
-        def write_or_die(table, path):
-            write(table, path)
-            if "auctions" in path.name:
-                os.truncate(path, 100)
-                os.kill(os.getpid(), signal.SIGKILL)
-
-        pq.write_table = write_or_die
-        run_kedro("domain_shift", copy, SMALL | {"synthetic.configurations": 10})
-
-    process = multiprocessing.get_context("fork").Process(target=killed_run)
-    process.start()
-    process.join(60)
-    assert process.exitcode == -signal.SIGKILL
-    assert contents(copy) == contents(shifted)
-    run_kedro("domain_shift", copy, SMALL, node_names=["domain_shift.average"])
-    assert not list(copy.rglob(".pending*"))
-
-
 def test_results_of_other_parameters_are_never_mixed(run_kedro, shifted, copy):
     changed = SMALL | {"seeds": 1, "domain_shift.methods": ["GT1"]}
     with pytest.raises(InputError, match="other parameters"):
@@ -139,11 +98,3 @@ def test_a_notebook_runs(notebook, shifted):
     (folder := shifted.parent / "notebooks").mkdir(exist_ok=True)
     executed = NotebookClient(nbformat.read(notebook, 4), resources={"metadata": {"path": folder}}).execute()
     assert any("image/png" in output.get("data", {}) for cell in executed.cells for output in cell.get("outputs", []))
-
-
-def test_a_mistake_ends_in_a_few_lines_and_no_traceback(tmp_path):
-    command = [Path(sys.executable).with_name("kedro"), "run", "--pipeline=forecast", f"--params=data_dir={tmp_path}"]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert "run --pipelines=train first" in result.stderr
-    assert "Traceback" not in result.stdout + result.stderr

@@ -1,10 +1,7 @@
 """The analyst's day: train, forecast and recommend, from spreadsheets."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -108,18 +105,3 @@ def test_the_python_examples_run(page, trained, data, monkeypatch):
     for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
         exec(example, names)
     assert len(names["forecast"].mean()) == 3
-
-
-def test_the_wheel_runs_in_an_empty_folder(tmp_path):
-    def run(*command, **options):
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
-
-    site, work = tmp_path / "site", tmp_path / "work"
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
-    run(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target", site, *tmp_path.glob("*.whl"))
-    work.mkdir()
-    outside = {"cwd": work, "env": os.environ | {"PYTHONPATH": str(site)}}
-    assert str(site) in run(sys.executable, "-c", "import adapt_kedro; print(adapt_kedro.__file__)", **outside)
-    params = "synthetic.configurations=100,seeds=1,mdn.epochs=2,infernet.epochs=2,compute.workers=1"
-    run(site / "bin" / "adapt-kedro", "--pipelines=domain_shift,train,forecast", "--params", params, **outside)
-    assert {"domain_shift.scores", "model", "forecasts"} <= set(open_catalog(data_dir=work / "data").keys())

@@ -4,8 +4,9 @@ from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.auctions.experiments.score_stage import calibrate_methods
 from adapt_kedro.auctions.reports.backtest import backtest_report
+from adapt_kedro.pipelines.history import ingest_node
 from adapt_kedro.pipelines.naming import COMPUTE, prefixed
-from adapt_kedro.pipelines.stages import FITTED, SPLIT_RECORDS, adapt_nodes, ingest_node, summary_nodes
+from adapt_kedro.pipelines.stages import FITTED, SPLIT_RECORDS, adapt_nodes, summary_nodes
 
 
 def create_pipeline() -> Pipeline:

@@ -3,8 +3,9 @@
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.auctions.reports.domain_shift import domain_shift_report
+from adapt_kedro.pipelines.history import ingest_node
 from adapt_kedro.pipelines.naming import prefixed
-from adapt_kedro.pipelines.stages import SPLIT_RECORDS, adapt_nodes, ingest_node, summary_nodes
+from adapt_kedro.pipelines.stages import SPLIT_RECORDS, adapt_nodes, summary_nodes
 
 
 def create_pipeline() -> Pipeline:

@@ -7,6 +7,7 @@ from adapt_kedro.auctions.decisions.advice import forecast_revenue
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reports.forecast import forecast_report, forecast_table
 from adapt_kedro.auctions.sources.ingest import from_data
+from adapt_kedro.files.given import GivenTable
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
 from adapt_kedro.pipelines.naming import prefixed
@@ -24,9 +25,9 @@ def create_pipeline() -> Pipeline:
 
 
 def forecast(
-    model: Forecaster, listings: pd.DataFrame, auctions_file: str | None, encoder: str
+    model: Forecaster, listings: pd.DataFrame, history: GivenTable | None, encoder: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    model, data = prepare(model, listings, auctions_file, encoder)
+    model, data = prepare(model, listings, history, encoder)
     table = from_data(forecast_revenue(model, listings), data)
     table.insert(1, "listing", table.index + 1)
     announce("Forecasts", data, forecast_table(table)[PRINTED])

@@ -10,13 +10,16 @@ warnings.filterwarnings("ignore", "One or more dataset names contain '.'")
 
 
 def prefixed(name: str, nodes: list[Node], shared: tuple[str, ...] = ()) -> Pipeline:
-    """Datasets become `<name>.<table>`, except the `shared` ones. Parameters are common to all pipelines.
+    """Datasets become `<name>.<table>`, except the `shared` ones. Parameters and `…_input` are common to all.
 
     A Kedro namespace gives the same names, but kedro-viz draws it as one closed box.
     """
 
+    def is_shared(dataset: str) -> bool:
+        return dataset in shared or dataset.startswith("params:") or dataset.endswith("_input")
+
     def rename(datasets: list[str]) -> list[str]:
-        return [each if each in shared or each.startswith("params:") else f"{name}.{each}" for each in datasets]
+        return [each if is_shared(each) else f"{name}.{each}" for each in datasets]
 
     def outputs(node: Node) -> str | list[str]:
         return rename(node.outputs)[0] if len(node.outputs) == 1 else rename(node.outputs)

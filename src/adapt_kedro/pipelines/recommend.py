@@ -7,6 +7,7 @@ from adapt_kedro.auctions.decisions.advice import Advice, recommend
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reports.recommend import recommend_report, verdicts
 from adapt_kedro.auctions.sources.ingest import from_data
+from adapt_kedro.files.given import GivenTable
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
 from adapt_kedro.pipelines.naming import prefixed
@@ -26,9 +27,9 @@ def create_pipeline() -> Pipeline:
 
 
 def compare_rules(
-    model: Forecaster, listings: pd.DataFrame, auctions_file: str | None, encoder: str, advice: Advice
+    model: Forecaster, listings: pd.DataFrame, history: GivenTable | None, encoder: str, advice: Advice
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    model, data = prepare(model, listings, auctions_file, encoder)
+    model, data = prepare(model, listings, history, encoder)
     table = from_data(recommend(model, listings, advice), data)
     announce("Recommendations", data, verdicts(table)[PRINTED])
     return table, table

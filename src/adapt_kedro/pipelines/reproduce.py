@@ -9,8 +9,9 @@ from adapt_kedro.auctions.experiments.twins import add_twins
 from adapt_kedro.auctions.reports.reproduce import reproduce_report, split_tables
 from adapt_kedro.auctions.reports.summary import caveats, summarise
 from adapt_kedro.pipelines.console import announce_scores
+from adapt_kedro.pipelines.history import RECORDS, ingest_node
 from adapt_kedro.pipelines.naming import COMPUTE, prefixed
-from adapt_kedro.pipelines.stages import FITTED, RECORDS, SPLIT_RECORDS, adapt_nodes, ingest_node
+from adapt_kedro.pipelines.stages import FITTED, SPLIT_RECORDS, adapt_nodes
 
 SOURCE = [f"source_{table}" for table in RECORDS[:3]]
 ANNEALING = ["params:annealing", COMPUTE]

@@ -6,8 +6,9 @@ from kedro.pipeline import Node, Pipeline
 from adapt_kedro.auctions.experiments.rule_change import learning_curves, order_arrivals
 from adapt_kedro.auctions.reports.rule_change import rule_change_report, summarise_curves
 from adapt_kedro.pipelines.console import announce
+from adapt_kedro.pipelines.history import ingest_node
 from adapt_kedro.pipelines.naming import COMPUTE, prefixed
-from adapt_kedro.pipelines.stages import SPLIT_RECORDS, embed_node, ingest_node
+from adapt_kedro.pipelines.stages import SPLIT_RECORDS, embed_node
 
 CHANGE = "params:rule_change"
 

@@ -11,18 +11,12 @@ from adapt_kedro.auctions.experiments.score_stage import score_methods
 from adapt_kedro.auctions.experiments.scores import score_splits
 from adapt_kedro.auctions.experiments.twins import assign_twin_roles
 from adapt_kedro.auctions.reports.summary import caveats, summarise
-from adapt_kedro.auctions.sources.ingest import from_data, ingest
+from adapt_kedro.auctions.sources.ingest import from_data
 from adapt_kedro.pipelines.console import announce_scores
 from adapt_kedro.pipelines.naming import COMPUTE
 
-RECORDS = ["configurations", "auctions", "true_distributions", "set_aside"]
 SPLIT_RECORDS = ["configurations", "auctions", "splits"]
 FITTED = ["game_parameters", "mdn_mixtures", "forecaster_mixtures"]
-
-
-def ingest_node(outputs: list[str] = RECORDS) -> Node:
-    inputs = [f"params:{name}" for name in ("source", "auctions", "swoopo_dir", "reading", "synthetic", "download")]
-    return Node(ingest, inputs, outputs, name="read_auctions")
 
 
 def embed_node() -> Node:

@@ -1,7 +1,5 @@
 """Fit a Forecaster on a history, or bring the saved one up to date."""
 
-from pathlib import Path
-
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
@@ -11,8 +9,9 @@ from adapt_kedro.auctions.records import RULE
 from adapt_kedro.errors import InputError
 from adapt_kedro.learning.options import Options
 from adapt_kedro.pipelines.console import announce
+from adapt_kedro.pipelines.history import ingest_node
 from adapt_kedro.pipelines.naming import prefixed
-from adapt_kedro.pipelines.stages import ingest_node
+from adapt_kedro.runs.models import PreviousModel
 
 
 class Training(Options):
@@ -22,14 +21,16 @@ class Training(Options):
 
 
 def create_pipeline() -> Pipeline:
-    inputs = ["configurations", "auctions", "model_folder", "params:auctions", "params:encoder", "params:train"]
-    return prefixed("train", [ingest_node(), Node(fit, inputs, "model", name="fit")], shared=("model", "model_folder"))
+    inputs = ["configurations", "auctions", "previous_model", "params:auctions", "params:encoder", "params:train"]
+    return prefixed(
+        "train", [ingest_node(), Node(fit, inputs, "model", name="fit")], shared=("model", "previous_model")
+    )
 
 
 def fit(
     configurations: pd.DataFrame,
     auctions: pd.DataFrame,
-    folder: Path,
+    previous: PreviousModel,
     file: str | None,
     encoder: str,
     training: Training,
@@ -41,9 +42,9 @@ def fit(
     elif file is None:
         raise InputError("train.update needs the new auctions: add auctions=FILE to --params.")
     else:
-        earlier = with_encoder(Forecaster.load(folder), encoder)
+        earlier = with_encoder(previous.load(), encoder)
         if has_seen(earlier, data):
-            raise InputError(f"The model in {folder} has already seen {data}; its auctions would count twice.")
+            raise InputError(f"The saved model has already seen {data}; its auctions would count twice.")
         model = earlier.update(history)
         model.data = f"{earlier.data} + {data}"
     left_out = len(configurations) - len(usable)

@@ -1,46 +1,64 @@
-"""The configuration's location, and the catalog as a notebook sees it."""
+"""The catalog as a notebook sees it."""
 
-import warnings
-from pathlib import Path
-from typing import Any
+from os import PathLike, fspath
+from pathlib import Path, PurePosixPath
 
-from kedro.config import OmegaConfigLoader
+from kedro.config import MissingConfigException
 from kedro.io import DataCatalog
+from kedro.utils import find_kedro_project
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.runs.datasets import PathDataset
+from adapt_kedro.runs.addresses import local_path, protocol_of, reaching
+from adapt_kedro.runs.config import CONFIG_LOADER_ARGS, ConfigLoader, conf_source
+from adapt_kedro.runs.datasets import ResultDataset
+from adapt_kedro.runs.models import ForecasterDataset
 
-# Kedro's own call, which a user can do nothing about.
-warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
-
-CONFIG_LOADER_ARGS: dict[str, Any] = {
-    "base_env": "base",
-    "default_run_env": "local",
-    "merge_strategy": {"parameters": "soft"},
-}
+Address = str | PathLike[str]
 
 
-def conf_source() -> Path:
-    """`conf/` inside an installed package, or at the top of a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
-
-
-def open_catalog(env: str | None = None, data_dir: str | Path = "data") -> DataCatalog:
+def open_catalog(env: str | None = None, data_dir: Address | None = None) -> DataCatalog:
     """The results stored under `data_dir` by runs of `env`; `keys()` lists them and `load(name)` reads one.
 
     It reads the configuration without importing the pipelines, which would take seconds.
     """
-    if env is not None and not (conf_source() / env).is_dir():
-        raise InputError(f"There is no environment {env}. Leave env out, or give one of the folders in conf/.")
-    runtime_params = {"data_dir": str(Path(data_dir).resolve())}
-    loader = OmegaConfigLoader(str(conf_source()), env=env, runtime_params=runtime_params, **CONFIG_LOADER_ARGS)
-    configured = DataCatalog.from_config(loader["catalog"])
-    results = Path(runtime_params["data_dir"], loader["globals"]["folder"])
+    configured = _configured(env, data_dir)
+    store = configured["model"].store
+    with store.reading(), reaching(store.address):
+        files = [PurePosixPath(file) for file in store.files("")]
+    held = {str(path) for file in files for path in (file, file.parent)}
     # Datasets that come from a pattern are not listed until they are asked for by name.
-    names = {*configured.keys(), *(f"{file.parent.name}.{file.stem}" for file in results.glob("*/[!.]*"))}
+    tables = [file for file in files if len(file.parts) == 2]
+    names = {f"{file.parent}.{name}" for file in tables for name in (file.stem, file.name.replace(".", "_"))}
+    names |= {name for name, entry in configured.config_resolver.config.items() if "results" in entry}
     datasets = {name: configured.get(name) for name in sorted(names) if name in configured}
-    stored = {name: item for name, item in datasets.items() if isinstance(item, PathDataset) and item.path.exists()}
+    stored = {
+        name: item
+        for name, item in datasets.items()
+        if isinstance(item, ResultDataset) and (item.name in held if item.store == store else item.exists())
+    }
     if not stored:
-        raise InputError(f"{results} holds no results. Run a pipeline first, or give the run's env and data_dir.")
+        raise InputError(f"{store.shown()} holds no results. Run a pipeline first, or give the run's env and data_dir.")
     return DataCatalog(dict(stored))
+
+
+def open_models(env: str | None = None, data_dir: Address | None = None) -> ForecasterDataset:
+    """The dataset `model`, whose `versions()`, `load_version(number)` and `restore(number)` reach the kept models."""
+    return _configured(env, data_dir)["model"]
+
+
+def _configured(env: str | None, data_dir: Address | None) -> DataCatalog:
+    def load(address: str | None) -> ConfigLoader:
+        parameters = {} if address is None else {"data_dir": address}
+        return ConfigLoader(str(conf_source()), env=env, runtime_params=parameters, **CONFIG_LOADER_ARGS)
+
+    if data_dir is None:
+        # Where a run would put them: Kedro reads a relative path from the top of the project.
+        address, start = str(load(None)["parameters"]["data_dir"]), find_kedro_project(Path.cwd()) or Path.cwd()
+    else:
+        address, start = fspath(data_dir), Path.cwd()
+    loader = load(str((start / local_path(address)).resolve()) if protocol_of(address) == "file" else address)
+    try:
+        credentials = loader["credentials"]
+    except MissingConfigException:
+        credentials = {}
+    return DataCatalog.from_config(loader["catalog"], credentials)

@@ -1,49 +1,57 @@
-"""Catalog datasets that change on disk only when a whole run has succeeded."""
-
-from __future__ import annotations
+"""The catalog's results: kedro-datasets' formats, at any fsspec address, changed only by a run that succeeds."""
 
 import base64
-import shutil
+import hashlib
+import io
+import json
 from abc import abstractmethod
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, NewType
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
-from kedro.io import AbstractDataset, DatasetError
-from kedro_datasets._typing import ImagePreview, TablePreview
+from kedro.io import AbstractDataset
+from kedro_datasets.json import JSONDataset
+from kedro_datasets.text import TextDataset
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.runs.addresses import reaching, shown
+from adapt_kedro.runs.commit import Changes
+from adapt_kedro.runs.store import Store
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from adapt_kedro.auctions.forecaster.model import Forecaster
-
-LINEAGE_KEY = b"adapt_kedro.runs.lineage"
-
-
-class PathDataset(AbstractDataset):
-    """Anything stored at one local path."""
-
-    def __init__(self, filepath: str, metadata: dict[str, Any] | None = None) -> None:
-        self.path = Path(filepath)
-        self.metadata = metadata
-
-    def _describe(self) -> dict[str, Any]:
-        return {"filepath": str(self.path)}
-
-    def _exists(self) -> bool:
-        return self.path.exists()
+# kedro-viz knows a preview's kind by the name of its type.
+TablePreview = NewType("TablePreview", dict)
+ImagePreview = NewType("ImagePreview", str)
+JSONPreview = NewType("JSONPreview", str)
 
 
-class StagedFile(PathDataset):
-    """A file that a run writes under a pending name, and that `commit` renames into place."""
+class ResultDataset(AbstractDataset):
+    """A file or a folder of results. While a run lasts it is saved at `pending`, from where the run commits it.
 
-    # A digest of the parameters and inputs behind this file; set only while a run lasts.
-    lineage: str | None = None
+    `results` is the `path` and the `credentials` of the folder whose files change together. The configuration loader
+    fills it in.
+    """
+
     advice = "Run the whole pipeline that makes it."
+    # Whether a run ends by telling the user to open it.
+    is_for_people = False
+
+    def __init__(
+        self, filepath: str, results: dict[str, Any] | None = None, metadata: dict[str, Any] | None = None
+    ) -> None:
+        root = (results or {}).get("path", "").removesuffix("/.")
+        if not root or not filepath.startswith(f"{root}/"):
+            root = filepath.rpartition("/")[0] or "."
+            filepath = f"{root}/{filepath.rpartition('/')[2]}"
+        self.store = Store(root, (results or {}).get("credentials"))
+        self.name = PurePosixPath(filepath[len(root) + 1 :]).as_posix()
+        self.folder = self.name.rpartition("/")[0]
+        self.metadata = metadata
+        self.pending: Path | None = None
+        # Whether what is stored came from other code, parameters or inputs than the run's, or is damaged.
+        self.is_stale = False
 
     @abstractmethod
     def _read(self, path: Path) -> Any: ...
@@ -52,129 +60,166 @@ class StagedFile(PathDataset):
     def _write(self, data: Any, path: Path) -> None: ...
 
     @property
-    def _pending(self) -> Path:
-        return self.path.with_name(f".pending.{self.path.name}")
+    def is_pending(self) -> bool:
+        return self.pending is not None and self.pending.exists()
 
     def load(self) -> Any:
-        if self.lineage and self._pending.exists():
-            return self._read(self._pending)
-        if not self.path.exists():
-            raise InputError(f"{self.path} does not exist yet. {self.advice}")
-        return self._read(self.path)
+        return self._with_file(self._read)
 
     def save(self, data: Any) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self._write(data, self._pending)
-        if not self.lineage:
-            self.commit()
+        if self.pending is not None:
+            self._write(data, self.pending)
+            return
+        with self.store.writing(self.folder) as folder:
+            self._write(data, file := folder / PurePosixPath(self.name).name)
+            self.store.commit(lambda: self.changes(file))
 
-    def commit(self) -> bool:
-        """Put the pending file in place, and say whether there was one."""
-        if not self._pending.exists():
-            return False
-        self._replace()
-        return True
+    def changes(self, file: Path) -> Changes:
+        """What a commit must do to store `file` as this dataset."""
+        return {self.name: file}
 
-    def _replace(self) -> None:
-        self._pending.replace(self.path)
+    def checksum(self) -> str | None:
+        """Of what is stored, if anything is."""
+        with self.store.reading(), self.store.on_disk(self.name) as path:
+            return checksum(path)
 
-    def discard(self) -> None:
-        self._pending.unlink(missing_ok=True)
-
-
-class TableDataset(StagedFile):
-    """A parquet table that records its lineage, so that a partial run cannot build on another run's rows."""
-
-    def _write(self, data: pd.DataFrame, path: Path) -> None:
-        table = pa.Table.from_pandas(data, preserve_index=False)
-        metadata = {**table.schema.metadata, LINEAGE_KEY: (self.lineage or "").encode()}
-        pq.write_table(table.replace_schema_metadata(metadata), path)
-
-    def _read(self, path: Path) -> pd.DataFrame:
-        if self._is_stale(path):
-            raise InputError(
-                f"{self.path} came from other parameters or inputs than this run's. "
-                "Run the whole pipeline, or repeat the earlier --params."
-            )
-        return pd.read_parquet(path)
+    def _with_file(self, read: Any) -> Any:
+        if self.is_pending:
+            return read(self.pending)
+        with self.store.reading(), self.store.on_disk(self.name) as path:
+            if not path.exists():
+                raise InputError(f"{self.store.shown(self.name)} does not exist yet. {self.advice}")
+            if self.is_stale:
+                raise InputError(
+                    f"{self.store.shown(self.name)} came from other parameters, inputs or code than this run's, or "
+                    "has been changed since. Run the whole pipeline, or repeat the earlier --params."
+                )
+            return read(path)
 
     def _exists(self) -> bool:
-        return self.path.exists() and not self._is_stale(self.path)
+        with self.store.reading(), reaching(self.store.address):
+            return not self.is_stale and bool(self.store.files(self.name))
 
-    def _is_stale(self, path: Path) -> bool:
-        return self.lineage is not None and pq.read_schema(path).metadata.get(LINEAGE_KEY) != self.lineage.encode()
-
-    def preview(self, nrows: int = 10) -> TablePreview:
-        batch = next(pq.ParquetFile(self.path).iter_batches(nrows), None)
-        head = pd.read_parquet(self.path) if batch is None else batch.to_pandas()
-        # JSON has no NaN or infinity.
-        return TablePreview(
-            head.round(dict.fromkeys(head.select_dtypes("number"), 4)).astype(object).map(str).to_dict(orient="split")
-        )
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": shown(f"{self.store.address}/{self.name}")}
 
 
-class CsvDataset(StagedFile):
-    """A table for a spreadsheet, in which text is never taken for a formula."""
+class TableDataset(ResultDataset):
+    """A parquet table, without its index."""
 
     def _write(self, data: pd.DataFrame, path: Path) -> None:
-        from adapt_kedro.files import write_csv
+        _pandas("ParquetDataset", path, save_args={"index": False}).save(data)
+
+    def _read(self, path: Path) -> pd.DataFrame:
+        return _pandas("ParquetDataset", path).load()
+
+    def preview(self, nrows: int = 10) -> TablePreview:
+        import pyarrow.parquet as pq
+
+        def head(path: Path) -> pd.DataFrame:
+            with pq.ParquetFile(path) as file:
+                return next(file.iter_batches(nrows), file.schema_arrow.empty_table()).to_pandas()
+
+        return _as_preview(self._with_file(head))
+
+
+class CsvDataset(ResultDataset):
+    """A table for a spreadsheet, in which text is never taken for a formula."""
+
+    is_for_people = True
+
+    def _write(self, data: pd.DataFrame, path: Path) -> None:
+        from adapt_kedro.files.writing import write_csv
 
         write_csv(data, path)
 
     def _read(self, path: Path) -> pd.DataFrame:
-        return pd.read_csv(path)
+        return _pandas("CSVDataset", path).load()
+
+    def preview(self, nrows: int = 10) -> TablePreview:
+        return _as_preview(self.load().head(nrows))
 
 
-class PageDataset(StagedFile):
+class ExcelDataset(CsvDataset):
+    """The same as a workbook. It loads the first sheet."""
+
+    def _write(self, data: pd.DataFrame, path: Path) -> None:
+        from adapt_kedro.files.writing import write_xlsx
+
+        write_xlsx(data, path)
+
+    def _read(self, path: Path) -> pd.DataFrame:
+        return _pandas("ExcelDataset", path, load_args={"engine": "calamine"}).load()
+
+
+class JsonDataset(ResultDataset):
+    """Plain values for another program. JSON has no NaN, so saving one is an error."""
+
+    def _write(self, data: Any, path: Path) -> None:
+        JSONDataset(filepath=str(path), save_args={"allow_nan": False}).save(data)
+
+    def _read(self, path: Path) -> Any:
+        return JSONDataset(filepath=str(path)).load()
+
+    def preview(self) -> JSONPreview:
+        return JSONPreview(json.dumps(self.load()))
+
+
+class PageDataset(ResultDataset):
     """An HTML page, as text."""
 
+    is_for_people = True
+
     def _write(self, data: str, path: Path) -> None:
-        path.write_text(data, encoding="utf-8")
+        self._text(path).save(data)
 
     def _read(self, path: Path) -> str:
-        return path.read_text(encoding="utf-8")
+        return self._text(path).load()
+
+    def _text(self, path: Path) -> TextDataset:
+        utf8 = {"encoding": "utf-8"}
+        return TextDataset(filepath=str(path), fs_args={"open_args_load": utf8, "open_args_save": utf8})
 
 
-class FigureDataset(StagedFile):
-    """A matplotlib figure, stored and loaded as PNG bytes."""
+class FigureDataset(ResultDataset):
+    """A matplotlib figure, stored and loaded as PNG bytes.
 
-    def _write(self, data: Figure, path: Path) -> None:
+    kedro-datasets' MatplotlibDataset cannot load, and closes every figure of the notebook that runs it.
+    """
+
+    def _write(self, data: "Figure", path: Path) -> None:
         data.savefig(path, format="png", dpi=130)
 
     def _read(self, path: Path) -> bytes:
         return path.read_bytes()
 
     def preview(self) -> ImagePreview:
-        return ImagePreview(base64.b64encode(self.load()).decode())
+        from PIL import Image, ImageOps
+
+        # kedro-viz scales a preview by its height and crops the rest, so a wide figure gets margins above and below.
+        figure, padded = Image.open(io.BytesIO(self.load())).convert("RGB"), io.BytesIO()
+        ImageOps.pad(figure, (figure.width, max(figure.size)), color="white").save(padded, "png")
+        return ImagePreview(base64.b64encode(padded.getvalue()).decode())
 
 
-class ForecasterDataset(StagedFile):
-    """A saved Forecaster's folder."""
-
-    advice = "There is no trained model: run --pipelines=train first, with the same --env and data_dir."
-
-    def _write(self, data: Forecaster, path: Path) -> None:
-        data.save(path)
-
-    def _read(self, path: Path) -> Forecaster:
-        from adapt_kedro.auctions.forecaster.model import Forecaster
-
-        return Forecaster.load(path)
-
-    def _replace(self) -> None:
-        # A folder cannot be renamed over another, whereas saving switches models in one step.
-        self._read(self._pending).save(self.path)
-        self.discard()
-
-    def discard(self) -> None:
-        shutil.rmtree(self._pending, ignore_errors=True)
+def checksum(path: Path) -> str | None:
+    """Of a file, or of the files in a folder that are not hidden. None if there are none."""
+    files = sorted(file for file in (path.glob("[!.]*") if path.is_dir() else [path]) if file.is_file())
+    digests = []
+    for file in files:
+        with file.open("rb") as content:
+            digests.append(hashlib.file_digest(content, "sha256").hexdigest())
+    return hashlib.sha256("".join(digests).encode()).hexdigest() if files else None
 
 
-class LocationDataset(PathDataset):
-    """A path, for a node that decides whether to read it."""
+def _pandas(kind: str, path: Path, **options: Any) -> AbstractDataset:
+    # On first use: it imports every database client that is installed.
+    from kedro_datasets import pandas
 
-    def load(self) -> Path:
-        return self.path
+    return getattr(pandas, kind)(filepath=str(path), **options)
 
-    def save(self, data: Path) -> None:
-        raise DatasetError(f"{self.path} is only read.")
+
+def _as_preview(head: pd.DataFrame) -> TablePreview:
+    # As text, because JSON has no NaN, infinity or date.
+    rounded = head.round(dict.fromkeys(head.select_dtypes("floating"), 4))
+    return TablePreview(rounded.astype(object).map(str).to_dict(orient="split"))

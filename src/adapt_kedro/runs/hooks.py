@@ -1,16 +1,12 @@
-"""What surrounds every run: a check of the parameters' names, progress, and all-or-nothing saving."""
+"""What surrounds every run: a safe console, a check of the parameters' names, progress, and all-or-nothing saving."""
 
+import io
 import logging
-import os
-from collections import ChainMap
+import sys
 from collections.abc import Mapping
-from contextlib import ExitStack
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
-import yaml
-from filelock import FileLock, Timeout
 from kedro.framework.context import KedroContext
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
@@ -19,12 +15,30 @@ from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.runs.datasets import CsvDataset, PageDataset, StagedFile
-from adapt_kedro.runs.lineage import lineages
+from adapt_kedro.runs.run import Run
 
 MOST_SEEDS = 1000
 
 logger = logging.getLogger(__name__)
+
+# By the id of their session.
+_open_runs: dict[str, Run] = {}
+
+
+class SafeConsole:
+    @hook_impl
+    def after_context_created(self) -> None:
+        make_console_safe()
+
+
+def make_console_safe() -> None:
+    """A user's text never raises on its way to the console: not as Rich's markup, nor for want of a character."""
+    for handler in logging.getLogger().handlers:
+        if getattr(handler, "markup", False):
+            handler.markup = False  # type: ignore[attr-defined]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors != "backslashreplace":
+            stream.reconfigure(errors="backslashreplace")
 
 
 class ParameterNames:
@@ -32,12 +46,10 @@ class ParameterNames:
 
     @hook_impl
     def after_context_created(self, context: KedroContext) -> None:
-        loader = context.config_loader
-        # Not through a second Kedro loader, which would take over the process's `globals` resolver.
-        defaults = (yaml.safe_load(file.read_bytes()) for file in Path(loader.conf_source).glob("base/parameters*.yml"))
-        _check_names(loader["parameters"], ChainMap(*defaults))
+        parameters = context.config_loader["parameters"]
+        _check_names(parameters, context.config_loader.default_parameters())  # type: ignore[attr-defined]
         # Kedro validates blocks of parameters, but not one that stands alone.
-        if type(seeds := loader["parameters"]["seeds"]) is not int or not 1 <= seeds <= MOST_SEEDS:
+        if type(seeds := parameters["seeds"]) is not int or not 1 <= seeds <= MOST_SEEDS:
             raise InputError(f"seeds is how many seeds to run: a whole number from 1 to {MOST_SEEDS}, not {seeds}.")
 
 
@@ -61,50 +73,35 @@ class Progress:
 class AllOrNothing:
     """A run's files replace the earlier ones together, once its last node has succeeded."""
 
-    def __init__(self) -> None:
-        self._outputs: list[StagedFile] = []
-        self._cleanup = ExitStack()
-
     @hook_impl
     def before_pipeline_run(self, run_params: dict[str, Any], pipeline: Pipeline, catalog: DataCatalog) -> None:
         whole = sum((pipelines[name] for name in run_params["pipeline_names"] or ["__default__"]), Pipeline([]))
-        digests = lineages(whole, catalog)
-        files = {name: file for name in digests if isinstance(file := catalog.get(name), StagedFile)}
-        self._outputs = [file for name, file in sorted(files.items()) if name in pipeline.all_outputs()]
-        with ExitStack() as cleanup:
-            for folder in {file.path.parent for file in files.values()}:
-                cleanup.enter_context(_lock(folder))
-            for name, file in files.items():
-                file.discard()  # what a killed run left
-                file.lineage = digests[name]
-                cleanup.callback(setattr, file, "lineage", None)
-                cleanup.callback(file.discard)
-            self._cleanup = cleanup.pop_all()
+        reuses = run_params["only_missing_outputs"] or len(pipeline.nodes) < len(whole.nodes)
+        close_run(run_params["run_id"])
+        _open_runs[run_params["run_id"]] = Run(whole, catalog, reuses)
 
     @hook_impl
-    def after_pipeline_run(self) -> None:
-        with self._cleanup:
-            saved = [file for file in self._outputs if file.commit()]
-        for folder in sorted({file.path.parent for file in saved}):
-            print(f"Results are in {_shown(folder)}")
-        for file in saved:
-            if isinstance(file, CsvDataset | PageDataset):
-                print(f"  Open {_shown(file.path)}")
+    def after_pipeline_run(self, run_params: dict[str, Any]) -> None:
+        try:
+            saved, removed = _open_runs[run_params["run_id"]].commit()
+        finally:
+            close_run(run_params["run_id"])
+        if not saved:
+            print("Every result is up to date.")
+        for folder in sorted({result.store.shown(result.folder) for result in saved}):
+            print(f"Results are in {folder}")
+        for result in saved:
+            if result.is_for_people:
+                print(f"  Open {result.store.shown(result.name)}")
+        if removed:
+            print(f"Removed, as they came from the earlier results: {', '.join(result.name for result in removed)}")
 
     @hook_impl
-    def on_pipeline_error(self) -> None:
-        self._cleanup.close()
+    def on_pipeline_error(self, run_params: dict[str, Any]) -> None:
+        close_run(run_params["run_id"])
 
 
-def _lock(folder: Path) -> Any:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout as error:
-        raise InputError(f"Another run is writing to {folder}. Wait for it, or give another data_dir.") from error
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}). Give another data_dir.") from error
-
-
-def _shown(path: Path) -> str:
-    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+def close_run(session_id: str) -> None:
+    """Unlocks a session's folders, and discards what it has not committed."""
+    if run := _open_runs.pop(session_id, None):
+        run.close()

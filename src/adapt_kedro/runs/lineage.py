@@ -1,40 +1,123 @@
-"""Digests of the parameters and input files that each of a pipeline's results depends on."""
+"""What each stored result came from, so that no run builds on, or keeps, the results of another.
+
+Each folder's `.lineage.json` has, for each result, its checksum and a digest of its origin: the package's code, the
+node, and the content of the node's inputs.
+"""
 
 import hashlib
-from importlib.metadata import version
+import json
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 from kedro.io import DataCatalog
 from kedro.pipeline import Pipeline
 
-from adapt_kedro.runs.datasets import PathDataset
+from adapt_kedro.files.given import GivenTable
+from adapt_kedro.runs.addresses import local_path
+from adapt_kedro.runs.datasets import ResultDataset, checksum
+from adapt_kedro.runs.models import PreviousModel
+from adapt_kedro.runs.store import Store
 
-# Where fits run does not change their results.
-NEUTRAL_INPUTS = {"params:compute"}
-# Parameters that name a file or a folder, whose contents can change under the same name.
-PATH_PARAMETERS = {"params:auctions", "params:listings", "params:swoopo_dir", "params:games_dir", "params:encoder"}
+# Where fits run, and where results go, does not change them.
+NEUTRAL_INPUTS = ("params:compute", "params:data_dir")
 
-
-def lineages(pipeline: Pipeline, catalog: DataCatalog) -> dict[str, str]:
-    """A digest for each output of `pipeline`, which changes when anything upstream of it does."""
-    known = {name: _describe_input(name, catalog) for name in pipeline.inputs()}
-    release = version("adapt-kedro")
-    for node in pipeline.nodes:
-        ancestry = repr([release, node.name, *(known[name] for name in node.inputs)])
-        known |= dict.fromkeys(node.outputs, hashlib.sha256(ancestry.encode()).hexdigest())
-    return {name: known[name] for name in pipeline.all_outputs()}
+Records = dict[str, dict[str, str]]
 
 
-def _describe_input(name: str, catalog: DataCatalog) -> str:
-    if name in NEUTRAL_INPUTS:
-        return ""
-    dataset = catalog.get(name)
-    if isinstance(dataset, PathDataset):
-        return _describe_files(dataset.path)
-    value = catalog.load(name)
-    return repr(value) + (_describe_files(Path(str(value))) if name in PATH_PARAMETERS and value else "")
+def records_name(folder: str) -> str:
+    return f"{folder}/.lineage.json".lstrip("/")
 
 
-def _describe_files(path: Path) -> str:
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return repr([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()])
+class Lineage:
+    """Of the outputs of `pipeline`, which is a whole pipeline even where a run takes only some of its nodes."""
+
+    def __init__(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
+        self._catalog = catalog
+        self._makers = {name: node for node in pipeline.nodes for name in node.outputs}
+        self.results = {name: item for name in self._makers if isinstance(item := catalog.get(name), ResultDataset)}
+        self.records: dict[tuple[Store, str], Records] = {}
+        for store, folder in {(result.store, result.folder) for result in self.results.values()}:
+            with store.reading():
+                self.records[store, folder] = _parse(store.read(records_name(folder)))
+        # Taken now: an input that changes while the run lasts must not pass for the one that was read.
+        self._inputs = {name: _describe(name, catalog) for name in sorted(pipeline.inputs())}
+
+    def stale(self) -> set[str]:
+        """The results that are missing, changed or of another origin, and all that are made from them."""
+        stale: set[str] = set()
+        for name, node in self._makers.items():  # in the order of running
+            record = self._record(name)
+            if stale.intersection(node.inputs) or (
+                name in self.results
+                and record != {"origin": self._origin(name), "checksum": self.results[name].checksum()}
+            ):
+                stale.add(name)
+        return stale & self.results.keys()
+
+    def note_pending(self) -> set[str]:
+        """Records what the run has saved. Returns the stored results that came from what it replaces."""
+        saved = {name: result for name, result in self.results.items() if result.pending and result.is_pending}
+        changed: set[str] = set()
+        for name, node in self._makers.items():
+            if name in saved:
+                result = saved[name]
+                record = {"origin": self._origin(name), "checksum": checksum(result.pending) or ""}
+                if record["checksum"] != self._record(name).get("checksum"):
+                    changed.add(name)
+                self.records[result.store, result.folder][result.name] = record
+            elif changed.intersection(node.inputs):
+                changed.add(name)
+        return (changed & self.results.keys()) - saved.keys()
+
+    def _record(self, name: str) -> dict[str, str]:
+        result = self.results.get(name)
+        return self.records[result.store, result.folder].get(result.name, {}) if result else {}
+
+    def _origin(self, name: str) -> str:
+        node = self._makers[name]
+        inputs = [self._content(each) for each in node.inputs]
+        return hashlib.sha256(repr([_code(), node.name, inputs]).encode()).hexdigest()
+
+    def _content(self, name: str) -> str | None:
+        if name in self.results:
+            return self._record(name).get("checksum")
+        return self._origin(name) if name in self._makers else self._inputs[name]
+
+
+def _parse(content: bytes | None) -> Records:
+    try:
+        return dict(json.loads(content or b"{}"))
+    except (ValueError, TypeError):
+        return {}  # Then nothing is known to be fresh.
+
+
+@cache
+def _code() -> str:
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for file in sorted(package.rglob("*")):
+        parts = file.relative_to(package).parts
+        if file.is_file() and parts[0] != "conf" and not any(part.startswith((".", "__pycache__")) for part in parts):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def _describe(name: str, catalog: DataCatalog) -> str | None:
+    if name.startswith(NEUTRAL_INPUTS):
+        return None
+    if isinstance(dataset := catalog.get(name), ResultDataset):
+        return dataset.checksum()
+    value: Any = catalog.load(name)
+    if isinstance(value, PreviousModel):
+        return None  # The run replaces it, so it would always differ. A model that changes is stale by its checksum.
+    if isinstance(value, GivenTable):
+        return value.name + value.checksum
+    if isinstance(value, pd.DataFrame):
+        return GivenTable.of_frame(name, value).checksum
+    if isinstance(value, Path):
+        return checksum(value)
+    # These name a folder, whose files can change under the same name.
+    if value and (name == "params:encoder" or name.endswith("_dir")) and (folder := local_path(str(value))).is_dir():
+        return repr([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.glob("*.*"))])
+    return repr(value)

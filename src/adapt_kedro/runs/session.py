@@ -1,41 +1,98 @@
-"""A Kedro session in which a user's mistake ends with its message alone."""
+"""A Kedro session in which a user's mistake ends with its message alone, and the Python call that runs one."""
 
 import logging
-import re
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import click
 from kedro.config import MissingConfigException
-from kedro.framework.project import pipelines
+from kedro.framework import project
 from kedro.framework.session import KedroSession
+from kedro.framework.session.store import BaseSessionStore
 from kedro.validation.exceptions import ParameterValidationError
+from kedro.validation.type_extractor import TypeExtractor
+from pydantic import TypeAdapter, ValidationError
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.learning.options import describe_faults
+from adapt_kedro.runs.hooks import close_run
+from adapt_kedro.runs.parameters import nested
 
+DEFAULT_PIPELINE = "domain_shift"
 MISTAKES = (InputError, ParameterValidationError, MissingConfigException)
-PYDANTIC_DETAIL = re.compile(r" \[type=.*\]\n +For further information visit \S+")
 
 
 class RefusedRun(click.ClickException, InputError):
     """Click prints this one without a traceback and exits with status 1."""
 
 
+def find_mistake(error: BaseException | None) -> BaseException | None:
+    """The user's mistake behind `error`, if there is one. Kedro wraps what a dataset raises, more than once."""
+    while error and not isinstance(error, MISTAKES):
+        error = error.__cause__
+    return error
+
+
 class Session(KedroSession):
-    def run(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    def run(self, pipeline_name: str | None = None, pipeline_names: list[str] | None = None, **options: Any) -> Any:  # type: ignore[override]
         # These log every load and save, repeat each error, and advise resuming from files that a failed run discards.
         for chatty in ("kedro.io", "kedro.pipeline", "kedro.runner", "kedro.validation"):
             logging.getLogger(chatty).setLevel(logging.CRITICAL)
-        for name in kwargs.get("pipeline_names") or []:
-            if name not in pipelines:
-                choices = ", ".join(known for known in pipelines if known != "__default__")
+        # By its own name, since for __default__ Kedro imports every pipeline.
+        asked = [pipeline_name] if pipeline_name else pipeline_names or ["__default__"]
+        names = sorted({DEFAULT_PIPELINE if name == "__default__" else name for name in asked})
+        for name in names:
+            if name not in project.pipelines:
+                choices = ", ".join(known for known in project.pipelines if known != "__default__")
                 raise RefusedRun(f"There is no pipeline {name}. Choose from: {choices}.")
         try:
-            return super().run(*args, **kwargs)
+            return super().run(pipeline_names=names, **options)
         except Exception as error:
-            # Kedro wraps what a dataset raises, more than once.
-            cause: BaseException | None = error
-            while cause and not isinstance(cause, MISTAKES):
-                cause = cause.__cause__
-            if cause:
-                raise RefusedRun(PYDANTIC_DETAIL.sub("", str(cause))) from error
+            if cause := find_mistake(error):
+                faults = self._faults(names) if isinstance(cause, ParameterValidationError) else []
+                raise RefusedRun("\n".join(faults) or str(cause)) from error
             raise
+        finally:
+            close_run(self.session_id)  # Kedro calls no hook on Ctrl-C.
+
+    def _faults(self, names: list[str]) -> list[str]:
+        """Kedro keeps only the text of pydantic's errors, which is written for programmers."""
+        parameters, faults = self._get_config_loader()["parameters"], []
+        kinds = TypeExtractor({name: project.pipelines[name] for name in names}).extract_types_from_pipelines()
+        for name, kind in kinds.items():
+            try:
+                TypeAdapter(kind).validate_python(reduce(getitem, name.split("."), parameters))
+            except ValidationError as error:
+                faults += describe_faults(error, name)
+        return faults
+
+
+class SessionStore(BaseSessionStore):
+    """Saved when any session closes, which lets Ctrl-C unlock the folders in a plain KedroSession too."""
+
+    def save(self) -> None:
+        close_run(self._session_id)
+
+
+def run_pipelines(
+    names: str | Iterable[str], parameters: Mapping[str, Any] | None = None, env: str | None = None, **options: Any
+) -> None:
+    """Runs pipelines as `adapt-kedro --pipelines=` does, from any folder.
+
+    `parameters` are taken exactly, and their keys may be dotted. `options` are those of `KedroSession.run`.
+    """
+    if project.PACKAGE_NAME != "adapt_kedro":
+        project.configure_project("adapt_kedro")
+    with Session.create(env=env, runtime_params=_literal(nested(parameters or {}))) as session:
+        session.run(pipeline_names=names.split(",") if isinstance(names, str) else list(names), **options)
+
+
+def _literal(value: Any) -> Any:
+    """With nothing in it that OmegaConf would interpolate."""
+    if isinstance(value, dict):
+        return {name: _literal(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_literal(each) for each in value]
+    return value.replace("${", r"\${") if isinstance(value, str) else value

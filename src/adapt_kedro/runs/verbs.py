@@ -1,0 +1,5 @@
+"""The plain commands of `adapt-kedro`."""
+
+import click
+
+VERBS: list[click.Command] = []
