@@ -218,3 +218,15 @@ def test_a_history_in_memory_is_forecast_from_its_start():
 def test_a_status_says_which_auctions_of_a_history_still_run():
     assert read_auctions(table("Status", "Ended", "Live"))["finished"].tolist() == [True, False]
     assert read_auctions(table("Status", "active", "draft"))["finished"].tolist() == [True, True]
+
+
+def test_merged_cells_narrow_spaces_and_markup_in_a_header():
+    assert read_auctions(CASES / "merged_cells.xlsx")["fixed_price"].tolist() == [49, 49]
+    dates = read_auctions(CASES / "narrow_space_times.csv")["date"]
+    assert dates.tolist() == [pd.Timestamp("2024-01-31 10:00"), pd.Timestamp("2024-02-01 21:15")]
+    assert read_listings(CASES / "markup_header.csv")["product"].tolist() == ["Garden chair"]
+
+
+def test_dates_never_vanish_in_silence(caplog):
+    assert "date" not in read_auctions(table("End time", "yesterday"))
+    assert "'End time' was not read as date: 'yesterday' is not a date" in caplog.text

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 from datetime import datetime
+from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -12,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.files import Column, FileOptions, Layout, limits, read_table
+from adapt_kedro.files import Column, FileOptions, Layout, formats, limits, read_table
 
 LAYOUT = Layout(
     [
@@ -95,18 +96,75 @@ def test_a_later_and_fuller_header_does_not_hide_the_rows_above_it(tmp_path):
     assert table.problems.to_frame()["row"].tolist() == [3, 4]
 
 
-def test_other_code_pages_are_named_by_an_option(read, caplog):
+def test_other_code_pages_are_named_by_an_option(read):
     russian = CLEAN.replace("Café", "Чайник").encode("cp1251")
     assert read(russian, encoding="cp1251")["part"][0] == "Чайник"
     assert read(CLEAN, encoding="cp1251")["part"][0] == "Café"
-    assert not caplog.text
-    read(russian)
-    assert "set reading.encoding" in caplog.text
 
 
 def test_options_choose_the_sheet_and_the_column(read):
     book = workbook(Old=ROWS[:2], **{"2024": [["Teil", "price", "count"], ROWS[2]]})
     assert list(read(book, sheet=2024, columns={"part": "teil"})["part"]) == ["Bolt"]
+
+
+def test_a_merged_cell_counts_in_every_row_and_makes_no_row_of_its_own(read):
+    book = openpyxl.Workbook()
+    for row in [["Stock"], [*ROWS[0], None], ["Nut", 2, 3], [None, None, 4], ["Bolt", 5], [], ["Pin", 1, 1]]:
+        book.active.append(row)
+    for cells in ("A1:C1", "C2:D2", "A3:A4", "B3:B4", "A5:A6", "B5:C6"):
+        book.active.merge_cells(cells)
+    book.save(stream := io.BytesIO())
+    rows = read(stream.getvalue()).checked().to_numpy().tolist()
+    assert rows == [["Nut", 2, 3], ["Nut", 2, 4], ["Bolt", 5, 5], ["Pin", 1, 1]]
+
+
+def test_a_merged_cell_counts_in_an_open_document_too(read):
+    def cell(text, more=""):
+        return f'<table:table-cell office:value-type="string" {more}><text:p>{text}</text:p></table:table-cell>'
+
+    rows = [
+        "".join(map(cell, ROWS[0])),
+        cell("Nut") + cell(2, 'table:number-rows-spanned="2"') + cell(3),
+        cell("Pin") + "<table:covered-table-cell/>" + cell(4),
+    ]
+    spaces = [
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    ]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+            f'<table:table table:name="A">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert read(stream.getvalue()).checked()["unit_price"].tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("pack", [bytes, partial(gzip.compress, compresslevel=0)], ids=["plain", "gzip"])
+def test_a_large_file_has_its_header_checked_before_the_rest_is_loaded(read, monkeypatch, encoding, pack):
+    monkeypatch.setattr(formats, "_START", 5001)
+    text = "\ufeff" * ("16" in encoding) + "Teilé,price,count\n" + "ééé,1,1\n" * 1000
+    assert len(read(pack(text.encode(encoding)), columns={"part": "Teilé"})) == 1000
+    monkeypatch.delattr(formats, "read_delimited")
+    with pytest.raises(InputError, match="no column for part"):
+        read(pack(text.encode(encoding)))
+
+
+def test_a_large_workbook_has_its_header_checked_before_its_sheet_is_loaded(read, monkeypatch):
+    monkeypatch.setattr("adapt_kedro.files.workbook._LARGE_SHEET", 30_000)
+    book = workbook(Notes=[["About"]], Stock=[["Stock"], ROWS[0], *[ROWS[1]] * 500])
+    assert len(read(book)) == 500
+    with zipfile.ZipFile(io.BytesIO(book)) as whole, zipfile.ZipFile(broken := io.BytesIO(), "w") as archive:
+        for name in whole.namelist():
+            archive.writestr(name, whole.read(name).replace(b'<row r="400"', b'<row r="x"'))
+    with pytest.raises(InputError, match="cannot be opened"):
+        read(broken.getvalue())
+    with pytest.raises(InputError, match="no column for part"):
+        read(broken.getvalue(), columns={"part": "Teil"})
 
 
 def zipped():
@@ -133,7 +191,6 @@ MISTAKES = {
     "row 4: has fewer cells than the header's 3$": (CLEAN + "Nut,3\n", {}),
     "row 2: a quotation mark": (CLEAN.replace("Café", '"Café'), {}),
     "row 4: a quotation mark": (CLEAN + '"TV,1,1\nTV 40",2,2\n', {}),
-    "set reading.encoding": (CLEAN.replace("Café", "テレビ、").encode("shift_jis"), {}),
     "not a CSV, TSV, Excel or parquet file": (b"%PDF-1.7", {}),
     "damaged gzip": (gzip.compress(CLEAN.encode())[:-9], {}),
     "damaged parquet": (EXPECTED.to_parquet()[:-9], {}),

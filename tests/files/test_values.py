@@ -58,7 +58,10 @@ def test_numbers(read_column, cells, options, expected):
         ("text", ["#REF!"], "is a spreadsheet error"),
         ("date", ["03/03/2024", "01/02/2024"], "row 3: .* 01 February or 02 January. Set reading.day_first"),
         ("date", ["13/02/2024", "14/02/2024", "02/15/2024"], "row 4: value is not a date with the day first"),
-        *[("date", [cell], "is not a date") for cell in ["2024-02-30", "soon", "12", "2024-01-01 25:00"]],
+        *[
+            ("date", [cell], "is not a date")
+            for cell in ["2024-02-30", "soon", "today", "Today", "12", "2024-01-01 25:00"]
+        ],
     ],
 )
 def test_cells_that_are_refused(read_column, kind, cells, message):
@@ -69,7 +72,9 @@ def test_cells_that_are_refused(read_column, kind, cells, message):
 @given(
     moments=st.lists(st.datetimes(datetime(1990, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=4),
     day=st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%a, %d %b %Y"]),
-    clock=st.sampled_from([" %H:%M", "T%H:%M:00Z", " %I:%M %p", " %H:%M:00+02:00", " %H:%M CEST"]),
+    clock=st.sampled_from(
+        [" %H:%M", "T%H:%M:00Z", " %I:%M %p", " %H:%M:00+02:00", " %H:%M CEST", ", %I:%M:00\u202f%p"]
+    ),
 )
 def test_a_moment_reads_the_same_however_it_is_written(read_column, moments, day, clock):
     expected = [moment.replace(second=0, microsecond=0) for moment in moments]
@@ -87,6 +92,9 @@ def test_a_moment_reads_the_same_however_it_is_written(read_column, moments, day
         (["45323.5"], {}, "2024-02-01 12:00"),
         (["20240201"], {}, "2024-02-01"),
         (["1706745600"], {}, "2024-02-01"),
+        (["\u200e2/\u200e13/\u200e2024\u00a09:15 p.m."], {}, "2024-02-13 21:15"),
+        (["2024年2月1日 09:15"], {}, "2024-02-01 09:15"),
+        (["1 Sept 2024"], {}, "2024-09-01"),
         (["February 1st, 2024"], {}, "2024-02-01"),
     ],
 )
@@ -95,7 +103,7 @@ def test_dates(read_column, cells, options, first):
 
 
 def test_flags_and_empty_cells(read_column):
-    assert read_column("flag", ["TRUE", "no", "1", "0.0", "Ja"]) == [True, False, True, False, True]
+    assert read_column("flag", ["\u200bTRUE", "no", "1", "0.0", "Ja"]) == [True, False, True, False, True]
     np.testing.assert_array_equal(read_column("flag", ["1", "", "0"], may_be_empty=True), [1, np.nan, 0])
     np.testing.assert_array_equal(read_column("whole", ["12.0", "NA"], may_be_empty=True), [12, np.nan])
 

@@ -59,13 +59,22 @@ def as_texts(cells: pd.Series | pd.Index) -> pa.Array:
     return texts
 
 
-def distinct_texts(cells: pd.Series, trim: bool = True) -> tuple[np.ndarray, pa.Array]:
-    """The column's different texts, and each row's position among them, so that each is parsed once."""
+def distinct_texts(cells: pd.Series, plain: bool = True) -> tuple[np.ndarray, pa.Array]:
+    """The column's different texts, and each row's position among them, so that each is parsed once.
+
+    `plain` trims them, makes every kind of space an ordinary one, and drops the invisible marks that come with pasting.
+    """
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         cells = cells.map(as_text)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     texts = as_texts(distinct).fill_null("")
-    return codes, pc.utf8_trim_whitespace(texts) if trim else texts
+    return codes, plain_texts(texts) if plain else texts
+
+
+def plain_texts(texts: pa.Array) -> pa.Array:
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, r"\p{Cf}", ""), r"\p{Zs}", " ")
+    return pc.utf8_trim_whitespace(texts)
 
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:

@@ -1,8 +1,7 @@
 """Dates as people and spreadsheets write them. Times stay as the clock showed them; time zones are dropped."""
 
-import re
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -15,13 +14,20 @@ from adapt_kedro.files.cells import Parsed, distinct_texts, matches, says_no_val
 _DTYPE = "datetime64[us]"
 _CLOCK = (
     r"(?i)(?:^|T|,? +(?:at +)?)(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
-    r" ?(?P<half>[ap]m)?(?: ?(?:Z|UTC|GMT|[A-Z]{1,3}[SDE]T)\b)?(?: ?[-+]\d\d(?::?\d\d)?$)?"
+    r" *(?P<half>[ap]\.? ?m\b\.?)?(?: Uhr)?(?: ?(?:Z|UTC|GMT|[A-Z]{1,3}[SDE]T)\b)?(?: ?[-+]\d\d(?::?\d\d)?$)?"
 )
 _AMERICAN_ZONE = r"\b[PMCE][SD]T\b"
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})|((?:19|20)\d\d)(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
-_WEEKDAY = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-_NAMED_MONTHS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d", "%b %Y", "%B %Y"]
+# A day's parts, once its punctuation is spaces.
+_DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
+_EITHER = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d", "%b %Y")
+_SIMPLER = {
+    r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*": "",
+    r"(?i)(\d)(st|nd|rd|th)\b( of\b)?": r"\1",
+    r"(?i)(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)\b": r"\1",
+    r"^(now|today)$": "",  # pandas would give the time of reading.
+    r"^((?:19|20)\d\d)(\d\d)(\d\d)$": r"\1 \2 \3",
+    r"[-/.,年月日년월일 ]+": " ",
+}
 # Numbers that are dates: a spreadsheet's days (1954 to 2119), and Unix seconds and milliseconds (1973 to 2286).
 _COUNTS = [(2e4, 8e4, "1899-12-30", 86_400), (1e8, 1e10, "1970-01-01", 1), (1e11, 1e13, "1970-01-01", 0.001)]
 
@@ -41,7 +47,7 @@ def parse_dates(cells: pd.Series, day_first: bool | None, name: str, source: str
     days = pc.if_else(pa.array(np.isnat(counted)), pc.replace_substring_regex(texts, _CLOCK, " "), "")
     days = pc.utf8_trim_whitespace(days).dictionary_encode()
     day_codes = days.indices.to_numpy()
-    both = np.array([_read_day(day) for day in days.dictionary.to_pylist()], dtype=_DTYPE).reshape(-1, 2)[day_codes]
+    both = _read_days(days.dictionary)[day_codes]
     by_day, by_month = both.T
     if day_first is None:
         day_first = _evident_order(by_day, by_month, texts)
@@ -72,30 +78,20 @@ def _evident_order(by_day: np.ndarray, by_month: np.ndarray, texts: pa.Array) ->
     return False if matches(texts, _AMERICAN_ZONE).any() else None
 
 
-def _read_day(text: str) -> tuple[date | None, date | None]:
-    """The day that the text means if days come first, and if months do."""
-    if found := _YEAR_LAST.fullmatch(text):
-        first, second, year = int(found[1]), int(found[3]), int(found[4])
-        if len(found[4]) == 2:
-            year += 2000 if year < 69 else 1900
-        return _valid_day(year, second, first), _valid_day(year, first, second)
-    if found := _YEAR_FIRST.fullmatch(text):
-        day = _valid_day(*(int(part) for part in found.groups() if part))
-        return day, day
-    words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-/.,]", " ", _WEEKDAY.sub("", text)).split())
-    if re.search(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", words):
-        for form in _NAMED_MONTHS:
-            with suppress(ValueError):
-                day = datetime.strptime(words.replace("Sept ", "Sep "), form).date()
-                return day, day
-    return None, None
+def _read_days(texts: pa.Array) -> np.ndarray:
+    """A row for each text: the day that it means if days come first, and if months do."""
+    for pattern, replacement in _SIMPLER.items():
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    parts = pc.utf8_trim_whitespace(texts).to_numpy(zero_copy_only=False)
 
+    def read(formats: tuple[str, ...], days: np.ndarray) -> np.ndarray:
+        for form in formats:
+            unread = np.isnat(days)
+            days[unread] = pd.to_datetime(parts[unread], format=form, errors="coerce").to_numpy(_DTYPE)
+        return days
 
-def _valid_day(year: int, month: int, day: int) -> date | None:
-    try:
-        return date(year, month, day)
-    except ValueError:
-        return None
+    either = read(_EITHER, np.full(len(parts), "NaT", dtype=_DTYPE))
+    return np.column_stack([read(_DAY_FIRST, either.copy()), read(_MONTH_FIRST, either)])
 
 
 def _floats(texts: pa.Array, present: np.ndarray) -> np.ndarray:

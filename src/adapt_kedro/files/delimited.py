@@ -1,9 +1,7 @@
 """Text files whose cells are separated by commas, semicolons, tabs or bars."""
 
-import codecs
 import csv
 import io
-import logging
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +11,6 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from bs4.dammit import UnicodeDammit
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import limits
@@ -23,8 +20,6 @@ from adapt_kedro.files.columns import Header, HeaderSearch, fit
 if TYPE_CHECKING:
     from _csv import Reader
 
-logger = logging.getLogger(__name__)
-
 _SEPARATORS = ",;\t|"
 _ROWS_A_BATCH = 500  # Few enough to be packed and freed before the garbage collector looks at them.
 _LONGEST_HEADER = 100_000
@@ -33,7 +28,7 @@ _LONGEST_HEADER = 100_000
 def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> Cells:
     source = search.source
     limits.check_rows(source, max(data.count(b"\n"), data.count(b"\r")) - 1)
-    text = _open_as_text(data, source, encoding)
+    text = _open_as_text(data, encoding)
     separator, header_line, header = _find_header(text, search)
     text.seek(0)
     wanted = search.wanted(header)
@@ -61,21 +56,20 @@ def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> C
     return Cells(header, columns, np.array(rows, dtype=np.int64), ragged)
 
 
-def _open_as_text(data: bytes, source: str, encoding: str | None) -> TextIO:
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", encoding or "windows-1252"])
-    used = codecs.lookup(decoded.original_encoding or "utf-8").name
-    is_unicode = used.startswith("utf")
-    if decoded.contains_replacement_characters or not (is_unicode or used == codecs.lookup(encoding or "cp1252").name):
-        raise InputError(
-            f"{source} is not a table in UTF-8 or {encoding or 'Windows-1252'}. "
-            'Save it as "CSV UTF-8", or set reading.encoding to its encoding, such as cp1251 or shift_jis.'
-        )
-    if not (is_unicode or encoding):
-        logger.warning(
-            "%s is not UTF-8 and was read as Windows-1252. If names look wrong, set reading.encoding.", source
-        )
-    # A stream, because a list of a million lines costs more than decoding twice.
-    return io.TextIOWrapper(io.BytesIO(decoded.markup), encoding=used, newline="")
+def check_header(start: bytes, search: HeaderSearch, encoding: str | None) -> None:
+    """Reports a missing column from the start of a large file, before the rest is loaded."""
+    # Cut at a line's end, and after an even number of bytes, so that no character is split in any encoding.
+    end = max(start.rfind(b"\n"), start.rfind(b"\r"))
+    if start.count(start[end : end + 1]) > limits.HEADER_SEARCH_ROWS and end > 0:
+        search.positions(_find_header(_open_as_text(start[: end + end % 2], encoding), search)[2])
+
+
+def _open_as_text(data: bytes, encoding: str | None) -> TextIO:
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", encoding or "windows-1252"]).unicode_markup or ""
+    # A stream of UTF-8, because StringIO and a list of lines each take several times the memory.
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> "Reader":

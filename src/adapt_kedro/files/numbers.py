@@ -129,8 +129,7 @@ def _numerals(cells: pd.Series) -> _Numerals:
 
 
 def _split_off_currency(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    plain = pc.replace_substring_regex(pc.utf8_lower(texts), r"\p{Zs}", " ")
-    plain = pc.replace_substring(pc.replace_substring(plain, "−", "-"), "’", "'")
+    plain = pc.replace_substring(pc.replace_substring(pc.utf8_lower(texts), "−", "-"), "’", "'")
     plain = pc.replace_substring_regex(plain, r"(\d),[-–]+", r"\1,00")  # German shops write 20,- for 20,00.
     parts = pc.extract_regex(plain, _AMOUNT)
     sign, before, digits, after = (pc.struct_field(parts, at).fill_null("").cast(pa.string()) for at in range(4))

@@ -182,7 +182,10 @@ def _understand(cells: Cells, search: HeaderSearch, options: FileOptions, consta
         else:
             parsed = _PARSERS[column.kind](raw[name])
         if name in cells.header.vague and not column.required and _is_something_else(parsed, column):
-            del positions[name]
+            header = cells.header.cells[positions.pop(name)]
+            if column.kind == "date" and not parsed.empty.all():
+                example = raw[name].iloc[parsed.empty.argmin()]
+                logger.warning("%s: %r was not read as %s: %r is not a date.", search.source, header, name, example)
             continue
         for complaint, where in parsed.unreadable.items():
             if name not in positions and where.any():

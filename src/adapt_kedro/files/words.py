@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adapt_kedro.files import limits
-from adapt_kedro.files.cells import TEXT, Parsed, as_texts, distinct_texts, matches, says_no_value
+from adapt_kedro.files.cells import TEXT, Parsed, as_texts, distinct_texts, matches, plain_texts, says_no_value
 
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\u200b\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _ODD_SPACE = re.compile(r"(?:[^\S ]|[\x00-\x1f\x7f])+")
 _SPREADSHEET_ERROR = r"^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)$"
 _SHORTENED_NUMBER = r"^\d([.,]\d+)?[eE]\+\d\d$"
@@ -24,7 +24,7 @@ _FLAGS = {
 
 def parse_text(cells: pd.Series) -> Parsed:
     """Names that look the same become the same, however their accents and spaces were stored."""
-    codes, typed = distinct_texts(cells, trim=False)
+    codes, typed = distinct_texts(cells, plain=False)
     texts = pc.utf8_trim_whitespace(typed)
     if (unusual := matches(texts, r"[^ -~]")).any():
         tidied = pa.array(map(_tidy, texts.filter(unusual).to_pylist()), texts.type)
@@ -44,7 +44,7 @@ def parse_text(cells: pd.Series) -> Parsed:
 
 def parse_identifiers(cells: pd.Series) -> Parsed:
     """Codes as they were typed. A word such as NULL is no code, or all rows that have it would be one."""
-    texts = pc.utf8_trim_whitespace(as_texts(cells).fill_null(""))
+    texts = plain_texts(as_texts(cells).fill_null(""))
     blank = says_no_value(texts)
     complaints = {
         "is a spreadsheet error": matches(texts, _SPREADSHEET_ERROR),
