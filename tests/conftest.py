@@ -1,11 +1,10 @@
-import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from kedro.framework.startup import bootstrap_project
 from markets import SMALL
-from playwright.sync_api import sync_playwright
+from pages.browser import check_report
 
 from adapt_kedro.auctions.reader import Reading
 from adapt_kedro.auctions.sources.ingest import ingest
@@ -17,6 +16,14 @@ ROOT = Path(__file__).resolve().parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """No test reads or fills the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ADAPT_KEDRO_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -53,20 +60,5 @@ def shifted(run_kedro, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def open_page():
-    """Opens a report in Chromium, checks that it is self-contained and raises no error, and returns its text."""
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium on the PATH")
-
-    def open_(path):
-        with sync_playwright() as playwright:
-            page, faults, requests = playwright.chromium.launch(executable_path=chromium).new_page(), [], []
-            for event in ("console", "pageerror", "dialog"):
-                page.on(event, lambda fault: faults.append(fault))
-            page.on("request", lambda request: requests.append(request.url))
-            page.goto(path.as_uri())
-            assert not faults
-            assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
-            assert page.evaluate("document.images.length && [...document.images].every(image => image.naturalWidth)")
-            return page.inner_text("body")
-
-    return open_
+    """Checks a report in Chromium, at a phone's width and a laptop's, and returns its text."""
+    return check_report

@@ -1,18 +1,101 @@
+import json
+
+import numpy as np
+import pandas as pd
 import pytest
 from markets import word_vectors
 
 from adapt_kedro import InputError
-from adapt_kedro.auctions import embeddings
-from adapt_kedro.auctions.embeddings import embed
+from adapt_kedro.auctions.embeddings import DEFAULT_ENCODER, embed
+from adapt_kedro.auctions.encoders import cache, encoding, minilm
+
+READABLE = ["Laptop", '46" 1080p LCD HDTV', "Kettle™ 🎁", "Sony α7", "Łódź Käse", "Чайник", "", "very " * 300]
 
 
-def test_like_products_are_near_and_each_is_encoded_once(monkeypatch):
-    encoded, encode = [], embeddings._encode
-    monkeypatch.setattr(embeddings, "_encode", lambda names, encoder: encoded.extend(names) or encode(names, encoder))
+@pytest.fixture
+def encoded(monkeypatch, tmp_path):
+    """The names that reach the encoder, with an empty cache."""
+    monkeypatch.setenv("ADAPT_KEDRO_CACHE", str(tmp_path / "cache"))
+    names, encode = [], minilm.MiniLM.encode
+    monkeypatch.setattr(minilm.MiniLM, "encode", lambda self, new: names.extend(new) or encode(self, new))
+    return names
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return encoding._sentence_transformer(DEFAULT_ENCODER)
+
+
+def test_like_products_are_near_and_each_is_encoded_once(encoded):
     vectors = embed(["Notebook computer", "Laptop", "Frying pan", "Laptop"])
     likeness = vectors @ vectors.loc["Laptop"]
-    assert encoded == ["Notebook computer", "Laptop", "Frying pan"]
     assert likeness["Notebook computer"] > likeness["Frying pan"] + 0.3
+    again = embed(["Kettle", "Frying pan"])
+    assert encoded == ["Notebook computer", "Laptop", "Frying pan", "Kettle"]
+    np.testing.assert_array_equal(again.loc["Frying pan"], vectors.loc["Frying pan"])
+
+
+def test_the_default_encoder_agrees_with_sentence_transformers(reference):
+    np.testing.assert_allclose(embed(READABLE), reference.encode(READABLE), atol=2e-6)
+
+
+def test_a_vector_does_not_depend_on_the_names_encoded_with_it():
+    names, model = [f"Kettle {number}" for number in range(30)], minilm.MiniLM()
+    np.testing.assert_array_equal(model.encode(names), [model.encode([name])[0] for name in names])
+
+
+@pytest.mark.parametrize(
+    ("name", "like", "unlike"),
+    [
+        ("电饭煲", "智能电饭煲", "洗衣机"),
+        ("หม้อหุงข้าว", "หม้อหุงข้าวไฟฟ้า", "โทรศัพท์มือถือ"),
+        ("전기밥솥", "압력 전기밥솥", "냉장고"),
+    ],
+)
+def test_names_that_the_encoder_cannot_read_are_alike_as_far_as_their_spelling_is(name, like, unlike):
+    vectors = embed([name, like, unlike])
+    likeness = vectors @ vectors.loc[name]
+    assert likeness[unlike] + 0.3 < likeness[like] < 0.95
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("pair", [("Kettle 红", "Kettle 蓝"), ("กา", "ก๋า"), ("パン", "バン"), ("🎁", "🚗")])
+def test_names_that_differ_only_in_what_the_encoder_drops_are_told_apart(pair):
+    first, second = embed(pair).to_numpy()
+    assert first @ second < 0.95
+
+
+@pytest.mark.parametrize("damage", [lambda whole: b"not a database" * 99, lambda whole: whole[:-600] + bytes(600)])
+def test_a_damaged_cache_changes_no_vector(damage, encoded, tmp_path):
+    expected, file = embed(["Laptop", "Kettle"]), tmp_path / "cache" / cache.FILE
+    assert b"Kettle" not in file.read_bytes()
+    file.write_bytes(damage(file.read_bytes()))
+    for _ in range(2):
+        pd.testing.assert_frame_equal(embed(["Laptop", "Kettle"]), expected, check_exact=True)
+    assert len(encoded) <= 4
+
+
+def test_a_folder_is_cached_only_until_it_changes_and_runs_no_code(reference, tmp_path):
+    reference.save(folder := str(tmp_path / "encoder"), create_model_card=False)
+    np.testing.assert_allclose(embed(["Laptop", "电饭煲"], folder), embed(["Laptop", "电饭煲"]), atol=2e-6)
+    (tmp_path / "encoder" / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\nclass Module: ...")
+    modules = tmp_path / "encoder" / "modules.json"
+    modules.write_text(json.dumps([{"idx": 0, "name": "0", "path": "", "type": "own.Module"}]))
+    with pytest.raises(InputError, match="Could not load the encoder"):
+        embed(["Laptop"], folder)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_file_that_is_not_the_pinned_one_is_refused(monkeypatch, tmp_path):
+    (tmp_path / "other").write_text("{}")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "other")
+    with pytest.raises(ValueError, match="not the published file"):
+        minilm.MiniLM()
+
+
+def test_vectors_stored_without_spelling_still_take_new_products(reference):
+    known = pd.DataFrame(reference.encode(["电饭煲"]), ["电饭煲"])
+    np.testing.assert_array_equal(embed(["电饭煲", "Laptop"], known=known).iloc[0], known.iloc[0])
 
 
 def test_another_encoders_vectors_are_not_mixed_in():

@@ -1,17 +1,14 @@
 """Stage I: product descriptions as sentence embeddings."""
 
-import os
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.encoders.encoding import encode, encode_plainly
+from adapt_kedro.auctions.encoders.hub import DEFAULT_ENCODER
 from adapt_kedro.errors import InputError
 from adapt_kedro.files.words import parse_text
-
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def embed(products: Iterable[str], encoder: str = DEFAULT_ENCODER, known: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -21,9 +18,7 @@ def embed(products: Iterable[str], encoder: str = DEFAULT_ENCODER, known: pd.Dat
         return _encode(wanted, encoder)
     missing = wanted.difference(known.index, sort=False)
     if len(missing):
-        # Vectors from two encoders have nothing to do with each other, so one known product is encoded as a check.
-        expected, found = known.iloc[0].to_numpy(), _encode(known.index[:1], encoder).iloc[0].to_numpy()
-        if expected.shape != found.shape or expected @ found < 0.99 * np.linalg.norm(expected) * np.linalg.norm(found):
+        if not _came_from(known, encoder):
             raise InputError(
                 f"{missing[0]!r} has no embedding yet, and the others did not come from the encoder {encoder}. "
                 "Use the encoder that made them, or give an embedding for every product."
@@ -56,27 +51,15 @@ def embeddings_from_table(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _encode(products: pd.Index, encoder: str) -> pd.DataFrame:
-    return pd.DataFrame(_load(encoder).encode(products.tolist(), show_progress_bar=False), products)
+    return pd.DataFrame(encode(products.tolist(), encoder), products)
 
 
-@lru_cache(maxsize=1)
-def _load(encoder: str) -> Any:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    # Imported here because it takes five seconds.
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    options: dict[str, Any] = {"device": "cpu", "model_kwargs": {"use_safetensors": True}}
-    try:
-        # A copy on disk is used without asking the hub, so that results repeat and no connection is needed.
-        return SentenceTransformer(encoder, local_files_only=True, **options)
-    except Exception:
-        try:
-            return SentenceTransformer(encoder, **options)
-        except Exception as error:  # the hub's client, transformers and safetensors share no base class
-            cause = str(error).strip().partition("\n")[0][:200]
-            raise InputError(
-                f"Could not load the encoder {encoder} ({cause}). Check the name and the connection to huggingface.co, "
-                "or pass --params encoder=FOLDER with a sentence-transformers model saved as safetensors."
-            ) from error
+def _came_from(known: pd.DataFrame, encoder: str) -> bool:
+    """Vectors from two encoders have nothing to do with each other, so one known product is encoded as a check."""
+    row = next((row for row, name in enumerate(known.index) if name.isascii()), 0)
+    names, expected = [known.index[row]], known.iloc[row].to_numpy()
+    # A user's own vectors, and those in a model of format 1, take no account of spelling.
+    return any(
+        expected.shape == found.shape and expected @ found >= 0.99 * np.linalg.norm(expected) * np.linalg.norm(found)
+        for found in (way(names, encoder)[0] for way in (encode, encode_plainly))
+    )

@@ -12,10 +12,11 @@ from platformdirs import user_cache_path
 
 
 def cache_folder() -> Path:
-    """The user's cache folder or, for a user who has none, one that lasts as long as the process."""
+    """ADAPT_KEDRO_CACHE, or the user's cache folder or, where there is none, one that ends with the process."""
     with suppress(OSError, RuntimeError):
-        folder = user_cache_path("adapt-kedro", appauthor=False, ensure_exists=True)
-        if folder.is_absolute() and os.access(folder, os.W_OK):
+        folder = Path(os.environ.get("ADAPT_KEDRO_CACHE") or user_cache_path("adapt-kedro", appauthor=False))
+        (folder := folder.expanduser()).mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
             return folder
     return _temporary_folder()
 

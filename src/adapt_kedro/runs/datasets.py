@@ -188,7 +188,9 @@ class FigureDataset(ResultDataset):
     """
 
     def _write(self, data: "Figure", path: Path) -> None:
-        data.savefig(path, format="png", dpi=130)
+        from adapt_kedro.pages.figures import png
+
+        path.write_bytes(png(data))
 
     def _read(self, path: Path) -> bytes:
         return path.read_bytes()
