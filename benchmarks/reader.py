@@ -4,6 +4,7 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.reader import check_auctions, read_auctions
+from adapt_kedro.errors import InputError
+from adapt_kedro.files import write_xlsx
 
 TARGET_SECONDS = 5.0
 
@@ -25,7 +28,7 @@ def make_history(rows: int) -> pd.DataFrame:
             "retail_price": np.round(generator.uniform(20, 3000, 50_000), 2)[product],
             "bid_fee": generator.choice([0.6, 0.75], rows),
             "bid_increment": generator.choice([0.01, 0.12, 0.15], rows),
-            "duration": generator.geometric(1 / 700, rows),
+            "duration": generator.integers(1, 1400, size=rows),
             "date": pd.Timestamp("2020-01-01") + pd.to_timedelta(generator.integers(2_000_000, size=rows), unit="min"),
         }
     )
@@ -78,6 +81,13 @@ def measure(name: str, read: Callable[[], pd.DataFrame], history: pd.DataFrame) 
     return cpu
 
 
+def measure_refusal(path: Path) -> None:
+    cpu = time.process_time()
+    with suppress(InputError):
+        read_auctions(path, covariates=["timer"])
+    print(f"{'  with a column missing':<45}{time.process_time() - cpu:9.3f} s CPU")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -89,6 +99,10 @@ def main() -> None:
             write(history, path)
             label = f"{name} ({path.stat().st_size / 1e6:.0f} MB)"
             seconds.append(measure(label, partial(read_auctions, path), history))
+            measure_refusal(path)
+        write_xlsx(part := history.head(100_000), path := Path(folder) / "clean.xlsx")
+        measure(path.name, partial(read_auctions, path), part)
+        measure_refusal(path)
     for frame in (history, history.head(100)):
         measure("DataFrame", partial(check_auctions, frame), frame)
     print(f"Slowest file: {max(seconds):.2f} s. The target for a million rows is {TARGET_SECONDS:g} s.")

@@ -194,6 +194,7 @@ def test_a_live_export_is_live_as_a_file_and_as_a_frame():
         ("Bids,Current price", ["31,3.10", "0,0"], {}, [31, 0]),
         ("Clicks,Live", ["31,x", "12,"], {"columns": {"duration": "Clicks"}}, [31, 0]),
         ("Bids,Running", ["31,yes"], {"columns": {"bids_so_far": None}}, [0]),
+        ("Bids,Running", ['"1,200",yes'], {}, [1200]),
         ("Bids,Final price", ["31,3.10"], {}, [0]),
         ("Status,Current price", ["active,18.99"], {}, [0]),
     ],
@@ -230,3 +231,11 @@ def test_merged_cells_narrow_spaces_and_markup_in_a_header():
 def test_dates_never_vanish_in_silence(caplog):
     assert "date" not in read_auctions(table("End time", "yesterday"))
     assert "'End time' was not read as date: 'yesterday' is not a date" in caplog.text
+
+
+def test_slips_in_categories_are_pointed_out(caplog):
+    read_auctions(table("timer,site", "10,north", "15,North", "1O,south"), covariates=["timer"])
+    assert "row 4: timer is '1O', so the whole column was read as categories" in caplog.text
+    assert "site has 'north' and 'North', which count as different" in caplog.text
+    kept = read_auctions(table("timer", "10", "#N/A"), covariates=["timer"], set_aside=True)
+    assert kept["timer"].tolist() == [10]

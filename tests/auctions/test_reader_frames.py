@@ -41,6 +41,10 @@ def test_checking_twice_changes_nothing_and_the_input_is_left_alone(check, names
     pd.testing.assert_frame_equal(check(once), once)
     once.iloc[0] = once.iloc[1]
     pd.testing.assert_frame_equal(frame, before)
+    twice = check(once)
+    kept = twice.copy(deep=True)
+    once.iloc[1, :5] = ["Pen", 3.0, 2.0, 1.0, 0.5]
+    pd.testing.assert_frame_equal(twice, kept)
 
 
 @pytest.mark.parametrize(

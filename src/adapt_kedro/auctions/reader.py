@@ -14,7 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.reading.covariates import Covariates, covariate_columns, covariate_values, with_covariates
+from adapt_kedro.auctions.reading.covariates import (
+    Covariates,
+    covariate_columns,
+    covariate_values,
+    warn_of_slips,
+    with_covariates,
+)
 from adapt_kedro.auctions.reading.layouts import HISTORY, HISTORY_NAMES, LISTINGS, SEQUENCE
 from adapt_kedro.auctions.reading.live import IN_A_FILE, IN_MEMORY, bids_of_the_running
 from adapt_kedro.auctions.reading.money import as_dollars, in_dollars
@@ -23,7 +29,6 @@ from adapt_kedro.auctions.reading.outliers import name_impossibly_long
 from adapt_kedro.auctions.reading.rows import Money, auction_columns, listing_columns, note_totals
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import (
-    FileOptions,
     Layout,
     NamedTable,
     Table,
@@ -90,8 +95,9 @@ def read_export(path: TableSource, reading: Reading) -> Export:
     table = read_table(path, with_covariates(HISTORY, covariates), reading, constants=reading.constants)
     columns = auction_columns(table, _money_of_file(table, reading))
     if reading.order:
-        columns["sequence"] = np.arange(len(table))[:: 1 if reading.order == "oldest_first" else -1].copy()
-    auctions = pd.DataFrame(columns | covariate_values(table, covariates), copy=False)
+        columns["sequence"] = np.arange(len(table))[:: 1 if reading.order == "oldest_first" else -1]
+    auctions = _as_frame(columns | covariate_values(table, covariates))
+    warn_of_slips(table, ["site", *reading.covariates])
     if table.unused:
         logger.info("%s: did not use %s.", table.source, ", ".join(map(repr, table.unused)))
     impossible = table.problems.mask()
@@ -134,7 +140,7 @@ def read_listings(path: TableSource, reading: Reading | None = None, **options: 
     )
     money, others = _money_of_file(table, merged), own_columns(table, _read_into_ours(table))
     counted = "bids_so_far" in table or "bids_so_far" in headers
-    so_far = 0 if counted else bids_of_the_running(table, others, IN_A_FILE, money["retail_price"], merged)
+    so_far = 0 if counted else bids_of_the_running(table, others, IN_A_FILE, money["retail_price"], headers)
     ours = listing_columns(table, money, so_far) | covariate_values(table, covariates)
     # A column that was left unread must not be read when the listings are checked again.
     unread = {key for column in LISTINGS.columns if column.name in _unread(headers) - may_lack for key in column.ranks}
@@ -158,7 +164,7 @@ def check_listings(frame: pd.DataFrame, source: str = "listings", covariates: Co
     taken = {table.positions[name] for name in _read_into_ours(table)}
     others = frame.iloc[:, [at for at in range(frame.shape[1]) if at not in taken]]
     money, counted = as_dollars(table), "bids_so_far" in table or others.columns.empty
-    so_far = 0 if counted else bids_of_the_running(table, others, IN_MEMORY, money["retail_price"], FileOptions())
+    so_far = 0 if counted else bids_of_the_running(table, others, IN_MEMORY, money["retail_price"], {})
     ours = listing_columns(table, money, so_far) | covariate_values(table, wanted)
     return beside(_all_or_error(table, ours), others, LISTING_COLUMNS)
 
@@ -206,4 +212,13 @@ def _refuse_flags_as_prices(table: Table) -> None:
 def _all_or_error(table: Table, columns: dict[str, Any]) -> pd.DataFrame:
     if table.problems:
         raise InputError(table.problems.describe())
-    return pd.DataFrame(columns, copy=False)
+    return _as_frame(columns)
+
+
+def _as_frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """Copies only the arrays that are views of the caller's data."""
+    owned = {
+        name: np.require(values, requirements=("W", "O")) if isinstance(values, np.ndarray) else values
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(owned, copy=False)

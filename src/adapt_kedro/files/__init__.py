@@ -4,7 +4,7 @@ from adapt_kedro.files.cells import NamedTable
 from adapt_kedro.files.columns import Column, Layout
 from adapt_kedro.files.options import FileOptions
 from adapt_kedro.files.own_columns import beside, own_columns
-from adapt_kedro.files.table import Table, TableSource, read_frame, read_table
+from adapt_kedro.files.table import Table, TableSource, read_frame, read_further, read_table
 from adapt_kedro.files.writing import csv_bytes, write_csv, write_xlsx, xlsx_bytes
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "csv_bytes",
     "own_columns",
     "read_frame",
+    "read_further",
     "read_table",
     "write_csv",
     "write_xlsx",

@@ -12,6 +12,7 @@ from adapt_kedro.files.columns import Header
 
 # What pandas 3 calls "str"; pandas 2 gives that name to another type.
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+SPREADSHEET_ERROR = r"^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)$"
 _NO_VALUE = pa.array(["", "-", "–", "—", "na", "n/a", "nan", "nat", "null", "none", "\\n"])
 
 
@@ -74,6 +75,8 @@ def distinct_texts(cells: pd.Series, plain: bool = True) -> tuple[np.ndarray, pa
 def plain_texts(texts: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, r"\p{Cf}", ""), r"\p{Zs}", " ")
+        if (full_width := matches(texts, "[０-９]")).any():
+            texts = pc.if_else(pa.array(full_width), pc.utf8_normalize(texts, "NFKC"), texts)
     return pc.utf8_trim_whitespace(texts)
 
 

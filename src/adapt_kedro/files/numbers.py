@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.files.cells import Parsed, distinct_texts, matches, says_no_value
+from adapt_kedro.files.cells import SPREADSHEET_ERROR, Parsed, distinct_texts, matches, says_no_value
 
 _CENT = "cent"
 _CURRENCIES = {
@@ -48,8 +48,11 @@ class _Numerals:
 
 def parse_numbers(
     columns: Mapping[str, pd.Series], decimal: str | None, source: str, rows: np.ndarray
-) -> dict[str, Parsed]:
-    """Reads all of a table's numbers together, because `0,75` in one column says what `1.234` means in another."""
+) -> tuple[dict[str, Parsed], str | None]:
+    """Reads all of a table's numbers together, because `0,75` in one column says what `1.234` means in another.
+
+    Returns them, and the decimal mark that they share, if any.
+    """
     columns = {name: _unpacked(cells) for name, cells in columns.items()}
     stored = {name: _stored_numbers(cells) for name, cells in columns.items()}
     written = {
@@ -74,7 +77,7 @@ def parse_numbers(
                 "Set reading.decimal to point or comma, whichever is the file's decimal mark."
             )
         parsed[name] = _combine(stored[name], numerals, mark or "point", currency)
-    return parsed
+    return parsed, decimal or shared_mark
 
 
 def holds_numbers(cells: pd.Series) -> bool:
@@ -84,7 +87,7 @@ def holds_numbers(cells: pd.Series) -> bool:
     numerals = _numerals(cells)
     is_number = ~(np.isnan(numerals.readings["point"]) & np.isnan(numerals.readings["comma"]))
     blank = says_no_value(numerals.texts) if is_number.any() else ~matches(numerals.texts, ".")
-    return bool(np.all(is_number | blank))
+    return bool(np.all(is_number | blank | matches(numerals.texts, SPREADSHEET_ERROR)))
 
 
 def _other(mark: str) -> str:

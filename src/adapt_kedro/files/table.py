@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from adapt_kedro.files.words import parse_categories, parse_flags, parse_identif
 
 logger = logging.getLogger(__name__)
 
-TableSource = str | PathLike[str] | NamedTable | pd.DataFrame
+TableSource: TypeAlias = str | PathLike[str] | NamedTable | pd.DataFrame
 
 _LARGEST_WHOLE = 2**53
 _ROUNDING_ERROR = 1e-6
@@ -53,6 +53,8 @@ class Table:
     """Where in the header each column was found. A constant has no position."""
     cells: dict[int, pd.Series]
     """Every column as it was typed, by position, if `keep_others` asked for them."""
+    decimal: str | None
+    """The decimal mark, if an option or a cell shows it."""
 
     @property
     def headers(self) -> dict[str, str]:
@@ -82,10 +84,11 @@ class Table:
         return self.parsed[name].values
 
     def filled(self, name: str, default: float | np.ndarray) -> np.ndarray:
-        """A column of numbers or flags, with the default where it or a cell of it is absent."""
+        """A column of numbers or flags, with the default where it or a cell of it is absent. Do not write to it."""
         if name not in self:
-            return np.full(len(self), default, dtype=np.float64)
-        return np.where(self.parsed[name].empty, default, self[name])
+            return np.broadcast_to(np.asarray(default, dtype=np.float64), len(self))
+        empty = self.parsed[name].empty
+        return np.where(empty, default, self[name]) if empty.any() else self[name]
 
     def checked(self) -> pd.DataFrame:
         """The table, or one error that names every problem. Whole numbers and flags that may be empty stay float."""
@@ -143,13 +146,19 @@ def read_table(
     return table
 
 
-def read_frame(frame: pd.DataFrame, layout: Layout, source: str, options: FileOptions | None = None) -> Table:
-    """Reads a DataFrame as `read_table` reads a file, but logs nothing. `source` names it in messages."""
+def read_frame(frame: pd.DataFrame, layout: Layout, source: str) -> Table:
+    """Reads a DataFrame as `read_table` reads a file, but with no options. `source` names it in messages."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{source} must be a pandas DataFrame, not {type(frame).__name__}.")
-    options = options or FileOptions()
-    search = HeaderSearch(source, layout, options.columns, frozenset(options.columns), in_memory=True)
-    return _understand(_cells_of_frame(frame, search), search, options, {})
+    search = HeaderSearch(source, layout, in_memory=True)
+    return _understand(_cells_of_frame(frame, search), search, FileOptions(), {})
+
+
+def read_further(table: Table, others: pd.DataFrame, layout: Layout, headers: Mapping[str, str]) -> Table:
+    """Reads some of the `others`, the columns that `table` left, with its row numbers and its decimal mark."""
+    search = HeaderSearch(table.source, layout, headers, frozenset(headers), in_memory=True)
+    cells = replace(_cells_of_frame(others, search), rows=table.rows)
+    return _understand(cells, search, FileOptions.model_validate({"decimal": table.decimal}), {})
 
 
 def _cells_of_frame(frame: pd.DataFrame, search: HeaderSearch) -> Cells:
@@ -168,7 +177,7 @@ def _understand(cells: Cells, search: HeaderSearch, options: FileOptions, consta
         for column in found
     }
     numeric = {column.name: raw[column.name] for column in found if _is_read_as_numbers(column, raw[column.name])}
-    numbers = parse_numbers(numeric, options.decimal, search.source, cells.rows)
+    numbers, decimal = parse_numbers(numeric, options.decimal, search.source, cells.rows)
     problems = Problems(search.source, cells.rows)
     aligned = _note_ragged_rows(cells, problems)
 
@@ -197,7 +206,7 @@ def _understand(cells: Cells, search: HeaderSearch, options: FileOptions, consta
         # A ragged row's cells are unknown, not empty: no default may stand in for them.
         columns[name] = replace(parsed, empty=parsed.empty & aligned, unreadable={})
     typed = cells.columns if search.keep_others else {}
-    return Table(search.layout, columns, problems, cells.header.cells, positions, typed)
+    return Table(search.layout, columns, problems, cells.header.cells, positions, typed, decimal)
 
 
 def _is_read_as_numbers(column: Column, cells: pd.Series) -> bool:
@@ -221,16 +230,22 @@ def _note_ragged_rows(cells: Cells, problems: Problems) -> np.ndarray:
     return counts == width
 
 
+def _beyond(values: np.ndarray, limit: float) -> np.ndarray:
+    return (values > limit) | (values < -limit)
+
+
 def _usable_numbers(parsed: Parsed, column: Column) -> Parsed:
     values = np.asarray(parsed.values)
     infinite = np.isinf(values)
     complaints = {"is not finite": infinite}
-    values = np.where(infinite, np.nan, values)
+    if infinite.any():
+        values = np.where(infinite, np.nan, values)
     if column.kind == "whole":
         rounded = np.rint(values)
-        complaints["is not a whole number"] = np.abs(values - rounded) > _ROUNDING_ERROR
-        complaints["is too large"] = np.abs(values) > _LARGEST_WHOLE
+        complaints["is not a whole number"] = _beyond(values - rounded, _ROUNDING_ERROR)
+        complaints["is too large"] = _beyond(values, _LARGEST_WHOLE)
         if parsed.has_currency is not None:
             complaints["is an amount of money, not a count"] = parsed.has_currency
-        values = np.where(np.logical_or.reduce(list(complaints.values())), np.nan, rounded)
+        rounded[np.logical_or.reduce(list(complaints.values()))] = np.nan
+        values = rounded
     return replace(parsed, values=values, unreadable=parsed.unreadable | complaints)

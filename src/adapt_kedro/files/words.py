@@ -10,11 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adapt_kedro.files import limits
-from adapt_kedro.files.cells import TEXT, Parsed, as_texts, distinct_texts, matches, plain_texts, says_no_value
+from adapt_kedro.files.cells import (
+    SPREADSHEET_ERROR,
+    TEXT,
+    Parsed,
+    as_texts,
+    distinct_texts,
+    matches,
+    plain_texts,
+    says_no_value,
+)
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _ODD_SPACE = re.compile(r"(?:[^\S ]|[\x00-\x1f\x7f])+")
-_SPREADSHEET_ERROR = r"^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)$"
 _SHORTENED_NUMBER = r"^\d([.,]\d+)?[eE]\+\d\d$"
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y", "x", "ja", "wahr", "oui", "vrai", "sí", "si"], 1.0),
@@ -32,7 +40,7 @@ def parse_text(cells: pd.Series) -> Parsed:
     lengths = pc.utf8_length(texts).to_numpy()
     complaints = {
         f"is longer than {limits.MAX_TEXT_LENGTH:,} characters": lengths > limits.MAX_TEXT_LENGTH,
-        "is a spreadsheet error": matches(texts, _SPREADSHEET_ERROR),
+        "is a spreadsheet error": matches(texts, SPREADSHEET_ERROR),
     }
     texts = pc.if_else(pa.array(np.logical_or.reduce(list(complaints.values()))), "", texts)
     unreadable = {complaint: found[codes] for complaint, found in complaints.items() if found.any()}
@@ -44,13 +52,17 @@ def parse_text(cells: pd.Series) -> Parsed:
 
 def parse_identifiers(cells: pd.Series) -> Parsed:
     """Codes as they were typed. A word such as NULL is no code, or all rows that have it would be one."""
-    texts = plain_texts(as_texts(cells).fill_null(""))
+    texts = as_texts(cells)
+    if texts.null_count or not pc.all(pc.ascii_is_alnum(texts)).as_py():
+        texts = plain_texts(texts.fill_null(""))
     blank = says_no_value(texts)
     complaints = {
-        "is a spreadsheet error": matches(texts, _SPREADSHEET_ERROR),
+        "is a spreadsheet error": matches(texts, SPREADSHEET_ERROR),
         "has lost digits in a spreadsheet": matches(texts, _SHORTENED_NUMBER),
     }
-    return Parsed(pd.array(pc.if_else(pa.array(blank), "", texts), dtype=TEXT), blank, complaints)
+    return Parsed(
+        pd.array(pc.if_else(pa.array(blank), "", texts) if blank.any() else texts, dtype=TEXT), blank, complaints
+    )
 
 
 def parse_categories(cells: pd.Series) -> Parsed:

@@ -39,7 +39,7 @@ def read_workbook(data: bytes, search: HeaderSearch, sheet: str | None) -> Cells
             chosen = _sheet_of_the_table(workbook, data, search, sheet)
             position, header = search.best(_top_rows(chosen))
             wanted = search.wanted(header)
-            rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
+            rows: list[list] = chosen.to_python(skip_empty_area=False, preserve_errors=True)
             merged = _merged_ranges(chosen, data)
     except InputError:
         raise

@@ -12,6 +12,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 from matplotlib.legend import Legend
+from matplotlib.patches import Patch
 from matplotlib.text import Text
 
 from adapt_kedro.pages.fonts import fonts_for
@@ -100,12 +101,13 @@ def _narrow_legend(figure: Figure, legend: Legend) -> float:
     labels = [text.get_text() for text in legend.get_texts()]
     if not labels:
         return 0.0
-    size = legend.get_texts()[0].get_fontsize()
+    size = legend.prop.get_size_in_points()
     # In points: a letter is about 0.55 of the font's size wide, and a key with its gaps 5 times that size.
     columns = max(1, int(72 * PANEL_WIDTH / (size * (0.55 * max(map(len, labels)) + 5))))
     figure.legends.remove(legend)
     title = legend.get_title().get_text()
-    figure.legend(legend.legend_handles, labels, title=title, loc="outside lower center", ncols=columns, fontsize=size)
+    keys = [key or Patch(visible=False) for key in legend.legend_handles]
+    figure.legend(keys, labels, title=title, loc="outside lower center", ncols=columns, fontsize=size)
     return (len(labels) - 1) // columns * 1.5 * size / 72
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, Template
@@ -19,7 +19,7 @@ from adapt_kedro.pages.tables import MOST_ROWS, Table, lay_out
 
 __all__ = ["MOST_ROWS", "Headline", "Section", "Table", "render_report"]
 
-Part = str | list[str] | Figure | pd.DataFrame | Table
+Part: TypeAlias = str | list[str] | Figure | pd.DataFrame | Table
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The further columns that a model may use, which the user names."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
@@ -11,6 +12,8 @@ from adapt_kedro.errors import InputError
 from adapt_kedro.files import Column, Layout, Table
 from adapt_kedro.files.columns import header_key
 from adapt_kedro.files.numbers import holds_numbers
+
+logger = logging.getLogger(__name__)
 
 Covariates = Iterable[str] | Mapping[str, Literal["number", "text"]]
 """Names, or each name with the kind that it had in the history. Without a kind, its cells decide."""
@@ -60,6 +63,22 @@ def with_covariates(layout: Layout, covariates: list[Column]) -> Layout:
 def covariate_values(table: Table, covariates: list[Column]) -> dict[str, Any]:
     values = {column.name: table[column.name] for column in covariates if column.name in table}
     for name, cells in values.items():
-        if cells.dtype.kind != "f" and holds_numbers(pd.Series(cells)):
+        if cells.dtype.kind != "f" and holds_numbers(pd.Series(cells.unique())):
             values[name] = pd.Categorical(cells)  # As plain text, these would be numbers when next checked.
     return values
+
+
+def warn_of_slips(table: Table, names: Iterable[str]) -> None:
+    """A slip of the keyboard makes a category of its own, or turns a whole column of numbers into categories."""
+    for name in (name for name in names if name in table and table[name].dtype.kind != "f"):
+        counts = pd.Series(table[name]).value_counts()
+        labels = counts.index.to_series()
+        words = labels[~labels.str.fullmatch(r"[-+]?[\d.,]+")]
+        if name != "site" and 0 < 2 * counts[words].sum() < counts.sum():
+            row = table.rows[(table[name] == words.iloc[0]).argmax()]
+            message = "%s, row %d: %s is %r, so the whole column was read as categories, not numbers."
+            logger.warning(message, table.source, row, name, words.iloc[0])
+        keys = words.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        if (twins := keys[keys.duplicated()]).size:
+            spellings = " and ".join(map(repr, keys.index[keys == twins.iloc[0]]))
+            logger.warning("%s: %s has %s, which count as different.", table.source, name, spellings)

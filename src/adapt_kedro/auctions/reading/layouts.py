@@ -82,7 +82,7 @@ HISTORY = Layout(
         *_PRICES,
         Column("finished", "flag", ("is finished",), required=False, fallbacks=("ended", "completed", "closed")),
         _optional("censored", "flag", ("is censored", "still running"), fallbacks=("running", "live")),
-        _optional("status", "text", fallbacks=("auction status", "state"), incidental=True),
+        _optional("status", "text", fallbacks=("auction status",), incidental=True),
         _optional("date", "date", fallbacks=_END_DATES),
         # A bare `id`, a listing's or a lot's may name the product, and all its auctions would then count as one.
         _optional("auction_id", "identifier", fallbacks=("auction number", "auction no", "auction nr", "auction #")),

@@ -1,13 +1,14 @@
 """Listings that are under way, in an export that gives their bids under a history's headers."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.reading.layouts import HISTORY, RUNNING_WORDS
-from adapt_kedro.files import Column, FileOptions, Layout, Table, read_frame
+from adapt_kedro.files import Column, Layout, Table, read_further
 
 logger = logging.getLogger(__name__)
 
@@ -24,14 +25,14 @@ IN_MEMORY = Layout((Column("running", "flag", required=False, fallbacks=("still 
 
 
 def bids_of_the_running(
-    table: Table, own: pd.DataFrame, signs: Layout, retail: np.ndarray, options: FileOptions
+    table: Table, own: pd.DataFrame, signs: Layout, retail: np.ndarray, headers: Mapping[str, str]
 ) -> np.ndarray:
     """Each listing's bids so far, from the user's `own` columns. One that runs without a count is a problem."""
-    state = read_frame(own, signs, table.source, options)
+    state = read_further(table, own, signs, headers)
     running, certain = _running(state, retail)
     if not running.any():
         return np.zeros(len(table))
-    counts = read_frame(own, _BIDS, table.source, options)
+    counts = read_further(table, own, _BIDS, headers)
     if "duration" not in counts and not certain:
         return np.zeros(len(table))
     bids = counts.filled("duration", np.nan)

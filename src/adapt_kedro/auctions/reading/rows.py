@@ -64,7 +64,7 @@ def _finished(table: Table) -> np.ndarray:
 
 
 def _optional(table: Table, *names: str) -> dict[str, Any]:
-    return {name: table[name].copy() for name in names if name in table}
+    return {name: table[name] for name in names if name in table}
 
 
 def _configurations(table: Table, money: Money) -> dict[str, Any]:
@@ -77,21 +77,22 @@ def _configurations(table: Table, money: Money) -> dict[str, Any]:
 
     free, fixed_flag = table.filled("is_free", 0) == 1, table.filled("is_fixed_price", 0) == 1
     fixed = _amount(table, money, "fixed_price", 0.0)
-    paid = money.get("final_price", np.full(len(table), np.nan))
+    paid = money.get("final_price", table.filled("final_price", np.nan))
     takes_final_price = fixed_flag & ~free & (fixed == 0)
     problems.add(
         takes_final_price & ~(paid >= 0), "is marked as fixed-price, but has no fixed_price or final_price to pay"
     )
     problems.add(free & (fixed > 0), "is marked as 100% off, but has a fixed_price", fixed)
-    fixed = np.where(takes_final_price, paid, fixed)
+    if takes_final_price.any():
+        fixed = np.where(takes_final_price, paid, fixed)
 
     # The price that bids push up is not what the winner of these auctions pays.
     no_increment = free | fixed_flag | (fixed > 0)
     increment = _amount(table, money, "bid_increment", np.nan)
     problems.add(table.parsed["bid_increment"].empty & ~no_increment, "bid_increment is missing")
 
-    # Rounding makes 0.3 - 0.1 equal to 0.2.
-    unplayable = (retail > 0) & (np.round(retail - fixed - fee, 9) <= 0)
+    # The margin makes 0.3 - 0.1 equal to 0.2.
+    unplayable = (retail > 0) & (retail - fixed - fee <= 5e-10)
     problems.add(unplayable & (fixed <= 0), "bid_fee is at or above retail_price", fee)
     problems.add(unplayable & (fixed > 0), "bid_fee is at or above retail_price less fixed_price", fee)
     return {
@@ -119,12 +120,13 @@ def _amount(table: Table, money: Money, name: str, default: float | np.ndarray) 
         return table.filled(name, default)
     table.problems.add(money[name] < 0, f"{name} is negative", money[name])
     table.problems.add(money[name] > MAX_AMOUNT, f"{name} is above the limit of {MAX_AMOUNT:,.0f}", money[name])
-    return np.where(table.parsed[name].empty, default, money[name])
+    empty = table.parsed[name].empty
+    return np.where(empty, default, money[name]) if empty.any() else money[name]
 
 
 def _count(table: Table, name: str, bids: np.ndarray) -> np.ndarray:
     table.problems.add(bids > MAX_BIDS, f"{name} is above the limit of {MAX_BIDS:,} bids", bids)
-    return np.where(np.abs(bids) <= MAX_BIDS, bids, 0).astype(np.int64)
+    return np.where((bids >= 0) & (bids <= MAX_BIDS), bids, 0).astype(np.int64)
 
 
 def _durations(table: Table, money: Money, fixed_price: np.ndarray) -> np.ndarray:
