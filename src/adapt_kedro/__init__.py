@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from adapt_kedro.auctions.decisions.advice import Advice, forecast_revenue, recommend
     from adapt_kedro.auctions.forecaster.model import Forecaster
+    from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
     from adapt_kedro.auctions.reader import read_auctions, read_listings
     from adapt_kedro.auctions.theory.equilibrium import equilibrium_log_pmf
     from adapt_kedro.errors import InputError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Advice",
     "Forecaster",
+    "ForecasterSettings",
     "InputError",
     "equilibrium_log_pmf",
     "forecast_revenue",
@@ -26,6 +28,7 @@ __all__ = [
 _HOMES = {
     "Advice": "auctions.decisions.advice",
     "Forecaster": "auctions.forecaster.model",
+    "ForecasterSettings": "auctions.forecaster.settings",
     "InputError": "errors",
     "equilibrium_log_pmf": "auctions.theory.equilibrium",
     "forecast_revenue": "auctions.decisions.advice",

@@ -57,8 +57,10 @@ class History:
         return cls.from_tables(*tabulate(records))
 
     def to_records(self) -> pd.DataFrame:
-        listings = self.configurations.iloc[self.row].reset_index(drop=True)
-        return listings.assign(duration=self.duration, finished=self.finished, count=self.count)
+        """One row an auction."""
+        entry = np.repeat(np.arange(len(self.row)), self.count.astype(np.int64))
+        listings = self.configurations.iloc[self.row[entry]].reset_index(drop=True)
+        return listings.assign(duration=self.duration[entry], finished=self.finished[entry])
 
     def __len__(self) -> int:
         return len(self.configurations)

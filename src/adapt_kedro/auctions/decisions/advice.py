@@ -57,7 +57,7 @@ def recommend(
     )
     rivals = table[table["status"] == SUPPORTED]
     best = table.loc[leader[rivals.index]]
-    chance = ndtr(np.log(_takings(rivals) / _takings(best)) / model.doubt_between(rivals, best, embeddings))
+    chance = ndtr(np.log(_takings(rivals) / _takings(best)) / model.log_ratio_error(rivals, best, embeddings))
     close = chance >= CLOSE_CHANCE
     table["chance_to_beat_recommended"] = pd.Series(chance, rivals.index)
     table["within_uncertainty"] = table.index.isin([*rivals.index[close], *best.index[close]])

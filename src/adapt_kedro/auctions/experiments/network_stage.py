@@ -9,7 +9,7 @@ from adapt_kedro.auctions.experiments.methods import EMBEDDING, FORECASTER, Expe
 from adapt_kedro.auctions.experiments.splits import Split, build_splits
 from adapt_kedro.auctions.experiments.tables import by_method, joined, rows_of
 from adapt_kedro.auctions.experiments.twins import NOISE_FREE_TWIN
-from adapt_kedro.auctions.forecaster.learning import learn
+from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.bins import BIN_NAMES
 from adapt_kedro.learning.parallel import Compute, parallel_map
@@ -71,8 +71,9 @@ def fit_forecasters(
 
 
 def _fit_forecaster(split: Split, embeddings: pd.DataFrame) -> pd.DataFrame:
-    mixture = learn(split.known, embeddings, split.seed).predict(split.test.configurations, embeddings)
-    return split.label(mixture.to_table(split.test.configurations.index), FORECASTER)
+    model = Forecaster(split.seed).fit(split.known.to_records(), embeddings)
+    hazards = model.predict(split.test.configurations, embeddings).hazards
+    return split.label(hazards.to_table(split.test.configurations.index), FORECASTER)
 
 
 def _splits(roles: pd.DataFrame, configurations: pd.DataFrame, auctions: pd.DataFrame) -> list[Split]:

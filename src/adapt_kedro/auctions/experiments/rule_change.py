@@ -10,21 +10,13 @@ from adapt_kedro.auctions.embeddings import embeddings_from_table
 from adapt_kedro.auctions.experiments.scores import score_configurations, score_splits
 from adapt_kedro.auctions.experiments.splits import Split, build_splits
 from adapt_kedro.auctions.experiments.tables import joined
-from adapt_kedro.auctions.forecaster.learning import learn, learn_more
-from adapt_kedro.auctions.forecaster.stack import Stack, mix
-from adapt_kedro.auctions.records import RULE, History
+from adapt_kedro.auctions.forecaster.model import Forecaster
+from adapt_kedro.auctions.records import RULE
 from adapt_kedro.errors import InputError
 from adapt_kedro.learning.options import Options
 from adapt_kedro.learning.parallel import Compute, parallel_map
 
-FIXED, NEW_ALONE, POOLED, MIXED, STACKED, UPDATE = METHODS = (
-    "fixed",
-    "new alone",
-    "pooled",
-    "mixed",
-    "stacked",
-    "update",
-)
+FIXED, NEW_ALONE, POOLED, UPDATE = METHODS = ("fixed", "new alone", "pooled", "update")
 
 
 class RuleChange(Options):
@@ -85,33 +77,18 @@ def learning_curves(
 
 
 def _curve(split: Split, order: np.ndarray, sizes: tuple[int, ...], embeddings: pd.DataFrame) -> pd.DataFrame:
-    def take(numbers: np.ndarray) -> History:
-        return split.known.take(split.known.configurations.index.get_indexer(numbers))
+    def fit(history: pd.DataFrame) -> Forecaster:
+        return Forecaster(split.seed).fit(history, embeddings)
 
-    fixed, tables = learn(split.training, embeddings, split.seed), []
+    old = split.training.to_records()
+    fixed, tables = fit(old), []
     for size in sorted({0, *(size for size in sizes if size <= len(order))}):
-        if size:
-            pooled = take(np.append(split.training.configurations.index, order[:size]))
-            models = _adapt(fixed, take(order[:size]), pooled, embeddings, split.seed)
-        else:
-            models = dict.fromkeys(METHODS, fixed) | {NEW_ALONE: learn(None, embeddings, split.seed)}
-        for method, model in models.items():
-            scores = score_configurations(model.predict(split.test.configurations, embeddings), split.test)
+        new = split.known.take(split.known.configurations.index.get_indexer(order[:size])).to_records()
+        models = fixed, fit(new), fit(pd.concat([old, new])), fixed.update(new, embeddings)
+        for method, model in zip(METHODS, models, strict=True):
+            scores = score_configurations(model.predict(split.test.configurations, embeddings).hazards, split.test)
             tables.append(score_splits(split.label(scores, method)).assign(seen=size))
     return joined(tables)
-
-
-def _adapt(fixed: Stack, new: History, pooled: History, embeddings: pd.DataFrame, seed: int) -> dict[str, Stack]:
-    alone = learn(new, embeddings, seed)
-    assert fixed.latest is not None and alone.latest is not None  # noqa: PT018 (both were given a history)
-    return {
-        FIXED: fixed,
-        NEW_ALONE: alone,
-        POOLED: learn(pooled, embeddings, seed),
-        MIXED: Stack.alone(mix(fixed.latest, new, embeddings, seed)),
-        STACKED: Stack.weighed([fixed.latest], alone.latest, new, prior=[1.0, 1.0]),
-        UPDATE: learn_more(fixed, new, embeddings, seed),
-    }
 
 
 def _new_rule(configurations: pd.DataFrame, auctions: pd.DataFrame, change: RuleChange) -> tuple[str, float]:

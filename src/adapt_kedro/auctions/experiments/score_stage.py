@@ -10,6 +10,7 @@ from adapt_kedro.auctions.experiments.methods import TRUTH, Experiment
 from adapt_kedro.auctions.experiments.scores import Distribution, score_configurations, tabulate_scores
 from adapt_kedro.auctions.experiments.splits import Split, build_splits
 from adapt_kedro.auctions.experiments.tables import by_method, joined, rows_of
+from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
 from adapt_kedro.auctions.theory.parameters import Bidders
@@ -59,6 +60,8 @@ def distributions(configurations: pd.DataFrame, *fitted: pd.DataFrame) -> Iterat
             own = rows.loc[configurations.index]
             if "component" in own:
                 yield method, WeibullMixture.from_table(own)
+            elif "scale" in own:
+                yield method, Hazards.from_table(own)
             else:
                 yield method, Equilibrium(Stakes.of(configurations), Bidders.from_table(own))
 

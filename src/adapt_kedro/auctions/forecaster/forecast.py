@@ -1,24 +1,23 @@
 """A forecast as its user sees it: one distribution of the duration N for each listing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.optimize.elementwise import find_root
-from scipy.special import gammaincc, gammaln
-from torch import Tensor
 
-from adapt_kedro.auctions.adapt.weibull import CHUNK, WeibullMixture
+from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.errors import InputError
-from adapt_kedro.learning.threads import map_chunks
 
-# The mean adds this many rounds one by one, and the rest as an integral.
-ROUNDS_SUMMED = 6
+# A total of more auctions than this is scaled up from this many, to the right mean and variance.
+MOST_DRAWN = 32
+MEANS_TOGETHER = 2048
+
+Draws = Callable[[int, np.random.Generator], Iterator[tuple[np.ndarray, Hazards]]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Forecast:
     """Each method takes a scalar or one value a listing, and returns one value a listing.
 
@@ -26,93 +25,135 @@ class Forecast:
     A live auction's forecast is of its total duration, given that it has reached `bids_so_far`.
     """
 
-    mixture: WeibullMixture
+    distinct: Hazards
+    """The hazards of the distinct listings, before `bids_so_far` is taken into account."""
+    row: np.ndarray
+    """Each listing's position in `distinct`."""
     bids_so_far: np.ndarray
-    # Whether each listing's price, fee or increment lies outside the range that the model has seen.
     extrapolation: np.ndarray
+    """Whether each listing's site, price, fee, increment or a covariate lies outside what the model has seen."""
+    draws: Draws
 
     def __len__(self) -> int:
-        return len(self.bids_so_far)
+        return len(self.row)
+
+    def __repr__(self) -> str:
+        return f"<Forecast of {len(self):,} listings>"
+
+    @property
+    def hazards(self) -> Hazards:
+        """A row for each listing, from its start."""
+        return self.distinct.take(self.row)
 
     def log_pmf(self, n: ArrayLike) -> np.ndarray:
         """log P(N = n)."""
-
-        def evaluate(mixture: WeibullMixture, first: Tensor, n: Tensor) -> Tensor:
-            possible = (n >= first) & (n == n.floor()) & n.isfinite()
-            log_pmf = mixture.log_probability(torch.where(possible, n, first)) - mixture.log_survival(first - 1)
-            return torch.where(possible, log_pmf, -torch.inf)
-
-        return self._map(evaluate, n)
+        row, first, reached, n = self._broadcast(n)
+        possible = (n >= first) & (n == np.floor(n)) & np.isfinite(n)
+        return np.where(possible, self.distinct.log_probability(row, np.where(possible, n, first)) + reached, -np.inf)
 
     def pmf(self, n: ArrayLike) -> np.ndarray:
         return np.exp(self.log_pmf(n))
 
     def cdf(self, n: ArrayLike) -> np.ndarray:
         """P(N ≤ n)."""
-        return self._map(_cdf, n)
+        row, _, reached, n = self._broadcast(n)
+        return self._cdf(row, reached, np.floor(n))
 
     def quantile(self, level: ArrayLike) -> np.ndarray:
         """The least whole n with `cdf(n) ≥ level`, as a float; infinite at level 1."""
-        if not np.all((np.asarray(level) >= 0) & (np.asarray(level) <= 1)):
+        row, first, reached, level = self._broadcast(level)
+        if not np.all((level >= 0) & (level <= 1)):
             raise InputError("A quantile's level must be from 0 to 1.")
-        return self._map(_quantile, level)
+        bids = self.distinct.inverse(row, reached - np.log1p(-level.clip(max=1 - 1e-16)))
+        # Rounding to the nearer of two candidates and checking it keeps quantile(cdf(n)) equal to n.
+        n = np.maximum(np.round(bids), first)
+        return np.where(level == 1, np.inf, n + (self._cdf(row, reached, n) < level))
 
     def mean(self) -> np.ndarray:
-        return self._map(lambda mixture, first, _: _mean(mixture, first), 0)
+        means, first = np.empty(len(self)), self._first
+        for start in range(0, len(self), MEANS_TOGETHER):
+            part = slice(start, start + MEANS_TOGETHER)
+            means[part] = self.distinct.take(self.row[part]).mean(first[part])
+        return means
 
-    def sample(self, size: int = 1, seed: int | None = None) -> np.ndarray:
-        """Durations, with shape (size, listings)."""
-        return self.quantile(np.random.default_rng(seed).random((size, len(self))))
+    def sample(self, size: int = 1, seed: int | None = None, quantity: ArrayLike = 1) -> np.ndarray:
+        """Durations, with shape (size, listings). A row is one draw of the market, which its listings share.
 
-    def _map(self, function: Callable[[WeibullMixture, Tensor, Tensor], Tensor], values: ArrayLike) -> np.ndarray:
-        given = np.asarray(values, dtype=float)
+        With a `quantity`, each value is the total of that many auctions of the listing.
+        """
+        counts = self._broadcast(quantity)[3]
+        if counts.shape != (len(self),) or not np.all(
+            np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))
+        ):
+            raise InputError("A quantity must be a whole number of at least 0, or one such for each listing.")
+        generator, totals = np.random.default_rng(seed), np.zeros((len(self), size))
+        for listings, drawn, at in self._drawn(size, generator):
+            count, first = counts[listings], self._first[listings]
+            for turn in range(int(min(count.max(), MOST_DRAWN))):
+                due = np.flatnonzero(count > turn)
+                bids = drawn.inverse(at[due], generator.standard_exponential((len(due), size)))
+                if (live := first[due] > 1).any():
+                    # The same rank in the distribution that is left, which keeps the draw's tie to the others.
+                    row = self.row[listings[due[live]], None]
+                    passed = self.distinct.cumulative(row, first[due[live], None] - 1)
+                    bids[live] = self.distinct.inverse(row, passed + self.distinct.cumulative(row, bids[live]))
+                totals[listings[due]] += np.maximum(np.ceil(bids), first[due, None])
+            if (many := count > MOST_DRAWN).any():
+                rows, count = listings[many], count[many, None]
+                means = self._drawn_means(rows, drawn, at[many])
+                total = count * means + np.sqrt(count / MOST_DRAWN) * (totals[rows] - MOST_DRAWN * means)
+                totals[rows] = np.maximum(total.round(), count * first[many, None])
+        return totals.T
+
+    def sample_means(self, size: int = 1, seed: int | None = None) -> np.ndarray:
+        """Joint draws of each listing's true mean duration, of shape (size, listings): the model's uncertainty."""
+        means = np.empty((len(self), size))
+        for listings, drawn, at in self._drawn(size, np.random.default_rng(seed)):
+            means[listings] = self._drawn_means(listings, drawn, at)
+        return means.T
+
+    @property
+    def _first(self) -> np.ndarray:
+        return self.bids_so_far.clip(min=1).astype(float)
+
+    def _cdf(self, row: np.ndarray, reached: np.ndarray, n: np.ndarray) -> np.ndarray:
+        return -np.expm1(-(self.distinct.cumulative(row, n) - reached).clip(min=0))
+
+    def _drawn(self, size: int, generator: np.random.Generator) -> Iterator[tuple[np.ndarray, Hazards, np.ndarray]]:
+        """Some listings, drawn hazards, and for each of those listings the `size` rows that are its own."""
+        if size < 0:
+            raise InputError(f"size is the number of draws, and cannot be {size}.")
+        if not size or not len(self):
+            return
+        listings_of = pd.Series(self.row).groupby(self.row).indices
+        for rows, drawn in self.draws(size, generator):
+            own = [listings_of[row] for row in rows]
+            position = np.repeat(np.arange(len(rows)), [len(listings) for listings in own])
+            yield np.concatenate(own), drawn, position[:, None] * size + np.arange(size)
+
+    def _drawn_means(self, listings: np.ndarray, drawn: Hazards, at: np.ndarray) -> np.ndarray:
+        rows, position = np.unique(at, return_inverse=True)
+        means = drawn.take(rows).mean(np.ones(len(rows)))[position.reshape(at.shape)]
+        first = self._first[listings]
+        if (live := first > 1).any():
+            whole = self.distinct.take(self.row[listings[live]])
+            left = (whole.mean(first[live]) - first[live]) / whole.mean(np.ones(live.sum()))
+            means[live] = first[live, None] + means[live] * left[:, None]
+        return means
+
+    def _broadcast(self, values: ArrayLike) -> tuple[np.ndarray, ...]:
+        """For each value: its row of `distinct`, the least duration, H before that, and itself."""
+        # A table's rows are listings, whereas an array's last axis is.
+        given = (
+            np.asarray(values, dtype=float).T if isinstance(values, pd.DataFrame) else np.asarray(values, dtype=float)
+        )
+        if isinstance(values, pd.DataFrame) and len(given) == 1:
+            given = given[0]
         if np.isnan(given).any():
             raise InputError("A forecast cannot be evaluated at a missing value.")
         if given.ndim and len(self) != 1 and given.shape[-1] not in (1, len(self)):
             raise InputError(
                 f"Give a scalar, or one value for each of the {len(self)} listings; not {given.shape[-1]}."
             )
-        rows, given = np.broadcast_arrays(np.arange(len(self)), given)
-        if not rows.size:
-            return np.empty(rows.shape)
-        first = torch.tensor(self.bids_so_far.clip(min=1), dtype=torch.float64)
-        chunks = zip(*(torch.tensor(part.ravel()).split(CHUNK) for part in (rows, given)), strict=True)
-        results = map_chunks(lambda row, value: function(self.mixture.take(row), first[row], value), list(chunks))
-        return torch.cat(results).numpy().reshape(rows.shape)
-
-
-def _cdf(mixture: WeibullMixture, first: Tensor, n: Tensor) -> Tensor:
-    log_tail = mixture.log_survival(n.floor()) - mixture.log_survival(first - 1)
-    return torch.where(n < first, 0.0, -torch.expm1(log_tail.clamp(max=0)))
-
-
-def _quantile(mixture: WeibullMixture, first: Tensor, level: Tensor) -> Tensor:
-    """Solves for the continuous x with the wanted cumulative hazard; on log scales that is nearly a straight line."""
-    hazard = -(mixture.log_survival(first - 1) + torch.log1p(-level.clamp(1e-12, 1 - 1e-16)))
-    # The mixture's solution lies between its components'.
-    each = mixture.log_scale + hazard.log() / mixture.shape
-
-    def excess(log_x: np.ndarray, row: np.ndarray) -> np.ndarray:
-        part = mixture if len(row) == len(level) else mixture.take(torch.from_numpy(row))
-        return (-part.log_tail(torch.from_numpy(log_x)) / hazard[row]).clamp(min=1e-300).log().numpy()
-
-    bracket = each.amin(0).numpy() - 0.01, each.amax(0).numpy() + 0.01
-    log_x = find_root(excess, bracket, args=(np.arange(len(level)),), tolerances={"xatol": 1e-9}).x
-    # Rounding to the nearer of two candidates and checking it keeps quantile(cdf(n)) equal to n.
-    n = torch.maximum((torch.from_numpy(log_x).exp() - 0.5).round(), first)
-    n = n + (_cdf(mixture, first, n) < level)
-    return torch.where(level == 1, torch.inf, torch.where(level == 0, first, n))
-
-
-def _mean(mixture: WeibullMixture, first: Tensor) -> Tensor:
-    """first + Σ_{n ≥ first} P(N > n) / P(N ≥ first), with the sum's tail as an incomplete gamma function."""
-    log_reached = mixture.log_survival(first - 1)
-    head = sum((mixture.log_survival(first + step) - log_reached).exp() for step in range(ROUNDS_SUMMED))
-    log_hazard = mixture.log_hazard((first + ROUNDS_SUMMED).log())
-    order, hazard = (1 / mixture.shape).numpy(), log_hazard.exp().numpy()
-    # Past this hazard the incomplete gamma function underflows, and its leading term serves.
-    far = hazard > 500
-    near = np.log(gammaincc(order, np.where(far, 1, hazard))) + gammaln(order)
-    log_gamma = torch.from_numpy(np.where(far, (order - 1) * log_hazard.numpy() - hazard, near))
-    log_area = mixture.log_weight + mixture.log_scale - mixture.shape.log() + log_gamma
-    return first + head + (log_area.logsumexp(0) - log_reached).exp()
+        first = self._first
+        return np.broadcast_arrays(self.row, first, self.distinct.cumulative(self.row, first - 1), given)

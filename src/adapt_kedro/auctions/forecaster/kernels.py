@@ -1,137 +1,206 @@
-"""How alike two listings are: the terms whose weighted sum is the Gaussian process's covariance."""
+"""How alike two listings are.
 
-import math
-from collections.abc import Sequence
-from functools import reduce
-from typing import Any, NamedTuple, Self
+    k(x, x′) = c(site, site′) · Σₜ √(vₜ(site)·vₜ(site′)) · Πⱼ kⱼ(x, x′),    j over the factors of term t
+
+c is 1 within a site and `shared_across_sites` between two. There is one such kernel for the hazard's level and one
+for its shape, with variances v of their own. Every factor kⱼ is 1 between a listing and itself. Δ is an absolute
+difference, and ℓ the factor's length scale.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
-import torch
-from sklearn.feature_extraction.text import HashingVectorizer
-from torch import Tensor
 
-from adapt_kedro.auctions.forecaster.support import Amounts
-from adapt_kedro.auctions.records import CONFIGURATION
+from adapt_kedro.auctions.forecaster.features import Covariate, Features
+from adapt_kedro.auctions.forecaster.settings import Factor, ForecasterSettings, LengthScales
 
-Term = tuple[str, ...]
-
-# Each term is the product of its one or two factors, and has a prior median for its variance.
-TERMS: dict[Term, float] = {
-    ("constant",): 0.1,
-    ("price_trend",): 0.02,
-    ("price_range",): 0.02,
-    ("price",): 0.01,
-    ("fee",): 0.004,
-    ("pace",): 0.04,
-    ("pace_trend",): 0.02,
-    ("rule",): 0.01,
-    ("pace", "price_range"): 0.01,
-    ("meaning",): 0.03,
-    ("meaning", "price"): 0.04,
-    ("meaning", "price_range"): 0.04,
-    ("meaning", "fee"): 0.01,
-    ("meaning", "pace"): 0.02,
-    ("words", "price"): 0.04,
-    ("words", "pace"): 0.02,
-    ("listing",): 0.03,
-}
-
-# The log pace of an increment that is about an eighth of the fee, from which the trend in pace is measured.
-USUAL_PACE = -2.0
-
-_WORDS = HashingVectorizer(token_pattern=r"\w+", n_features=2**16, alternate_sign=False, binary=True, dtype=np.float32)
+# log(share + this) is the pace, which levels off towards an increment of 0.
+PACE_FLOOR = 0.02
+# Below about this share, an auction turns into one with no increment, which is another format.
+NO_INCREMENT = 0.003
+# Entries of a matrix worked on at a time, so that its factors stay in the processor's cache.
+TILE = 2**17
 
 
-class Traits(NamedTuple):
-    """What the kernels read of each listing."""
+class Pairs:
+    """Each factor's matrix between two sets of listings, worked out when it is first asked for."""
 
-    embedding: np.ndarray
-    words: Any  # a sparse matrix
-    listing: np.ndarray
-    log_price: np.ndarray
-    log_fee: np.ndarray
-    log_pace: np.ndarray
-    no_increment: np.ndarray
+    def __init__(self, left: Features, right: Features, scales: LengthScales) -> None:
+        self.left, self.right, self.scales = left, right, scales
+
+    @cached_property
+    def price_trend(self) -> np.ndarray:
+        """exp(−½ (Δ log price / ℓ)²), with an ℓ so long that it is nearly a straight line."""
+        return _decay(self._log_price_gap**2, 2 * self.scales.price_trend**2)
+
+    @cached_property
+    def price_range(self) -> np.ndarray:
+        """exp(−½ (Δ log price / ℓ)²)"""
+        return _decay(self._log_price_gap**2, 2 * self.scales.price_range**2)
+
+    @cached_property
+    def price(self) -> np.ndarray:
+        """exp(−Δ log price / ℓ)"""
+        return _decay(self._log_price_gap, self.scales.price)
+
+    @cached_property
+    def price_close(self) -> np.ndarray:
+        """exp(−Δ log price / ℓ), with a short ℓ."""
+        return _decay(self._log_price_gap, self.scales.price_close)
+
+    @cached_property
+    def price_exact(self) -> np.ndarray:
+        """exp(−(Δ price / ℓ)²), in fees. Under a coarse name, 69.99 and 70.00 can be two different things."""
+        return _decay(_gap(self.left.price, self.right.price) ** 2, self.scales.price_exact**2)
+
+    @cached_property
+    def fee(self) -> np.ndarray:
+        """exp(−Δ log fee / ℓ)"""
+        return _by_value(self.left.fee, lambda fee: _decay(_gap(np.log(fee), np.log(self.right.fee)), self.scales.fee))
+
+    @cached_property
+    def pace(self) -> np.ndarray:
+        """exp(−½ (Δ pace / ℓ)² − Δ format)"""
+        return self._by_pace(lambda gap: gap**2 / (2 * self.scales.pace**2))
+
+    @cached_property
+    def rule(self) -> np.ndarray:
+        """fee · exp(−Δ pace / ℓ − Δ format)"""
+        return self.fee * self._by_pace(lambda gap: gap / self.scales.rule)
+
+    @cached_property
+    def meaning(self) -> np.ndarray:
+        """exp(−(1 − the cosine of the embeddings) / ℓ)"""
+        (ours, row), (theirs, column) = self._products
+        cosine = self.left.products.embedding[ours] @ self.right.products.embedding[theirs].T
+        return np.maximum(_decay(1 - cosine, self.scales.meaning).take(column, axis=1)[row], self.product)
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """The cosine of the descriptions' sets of words."""
+        (ours, row), (theirs, column) = self._products
+        shared = (self.right.products.words[theirs] @ self.left.products.words[ours].T).toarray().T
+        return np.maximum(shared.take(column, axis=1)[row], self.product)
+
+    @cached_property
+    def product(self) -> np.ndarray:
+        """1 for the same description, and otherwise 0."""
+        ours, theirs = (side.products.identity[side.product] for side in (self.left, self.right))
+        return (ours[:, None] == theirs).astype(np.float32)
+
+    def covariate(self, column: int, covariate: Covariate) -> np.ndarray:
+        """exp(−Δ rank / ℓ), or 1 for the same category. A missing value is as like another as typical ones are."""
+
+        def alike(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+            gap = _gap(ours, theirs)
+            return _decay(gap, self.scales.covariate) if covariate.numeric else (gap == 0).astype(np.float32)
+
+        def against_right(ours: np.ndarray) -> np.ndarray:
+            theirs, count = self.right.covariates[:, column], max(len(covariate.typical), 1)
+            table = alike(ours, theirs)
+            table[np.isnan(ours)] = alike(covariate.typical, theirs).sum(0) / count
+            table[:, np.isnan(theirs)] = np.where(np.isnan(ours), 1, alike(ours, covariate.typical).sum(1) / count)[
+                :, None
+            ]
+            return table
+
+        return _by_value(self.left.covariates[:, column], against_right)
+
+    @cached_property
+    def _log_price_gap(self) -> np.ndarray:
+        return _gap(np.log(self.left.price), np.log(self.right.price))
+
+    @cached_property
+    def _products(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [np.unique(side.product, return_inverse=True) for side in (self.left, self.right)]
+
+    def _by_pace(self, exponent: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        def against_right(rules: np.ndarray) -> np.ndarray:
+            shares = rules.real, self.right.increment_share
+            pace_gap = _gap(*(np.log(share + PACE_FLOOR) for share in shares))
+            format_gap = _gap(*(np.exp(-share / NO_INCREMENT) for share in shares))
+            return _decay(exponent(pace_gap) + format_gap + 2 * _gap(rules.imag, self.right.fixed_share), 1.0)
+
+        return _by_value(self.left.increment_share + 1j * self.left.fixed_share, against_right)
+
+
+class KernelTerm(NamedTuple):
+    factors: tuple[Factor, ...]
+    covariate: int | None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    settings: ForecasterSettings
+    covariates: tuple[Covariate, ...]
+    terms: tuple[KernelTerm, ...]
+    variances: np.ndarray
+    """Shape (sites + 1, 2, terms): the level's and the shape's, for each known site and then for any other."""
 
     @classmethod
-    def of(cls, listings: pd.DataFrame, nearest: Amounts, embeddings: pd.DataFrame, typical_price: float) -> Self:
-        product, names = pd.factorize(listings["product"])
-        vectors = torch.nn.functional.normalize(torch.tensor(embeddings.loc[names].to_numpy(np.float32))).numpy()
-        numbers = (
-            np.log(nearest.prize / typical_price),
-            np.log(listings["bid_fee"].to_numpy()),
-            nearest.log_pace - USUAL_PACE,
-            nearest.increment == 0,
-        )
-        return cls(
-            vectors[product],
-            _WORDS.transform(names)[product],
-            identities(listings),
-            *(column.astype(np.float32) for column in numbers),
-        )
+    def prior(cls, settings: ForecasterSettings, covariates: tuple[Covariate, ...]) -> Self:
+        terms, medians = [], []
+        for term in settings.terms:
+            columns = range(len(covariates)) if "covariate" in term.factors else [None]
+            terms += [KernelTerm(term.factors, column) for column in columns]
+            medians += [(term.level, term.shape)] * len(columns)
+        return cls(settings, covariates, tuple(terms), np.reshape(medians, (-1, 2)).T[None])
 
-    def take(self, rows: np.ndarray) -> Self:
-        return type(self)(*(column[rows] for column in self))
+    def only(self, kept: np.ndarray) -> Self:
+        """The part of the kernel that the terms in the mask `kept` make up."""
+        terms = tuple(term for term, keep in zip(self.terms, kept, strict=True) if keep)
+        return replace(self, terms=terms, variances=self.variances[..., kept])
+
+    def __call__(self, left: Features, right: Features) -> np.ndarray:
+        """The level's covariances and the shape's: shape (2, left, right)."""
+        total = np.empty((2, len(left), len(right)), np.float32)
+        deviations = np.sqrt(self._variances_of(right)).transpose(1, 2, 0)
+        for site in np.unique(left.site):
+            own = np.flatnonzero(left.site == site)
+            correlation = np.where(right.site == site, 1, self.settings.shared_across_sites)
+            weights = np.sqrt(self._variances_of(left.take(own[:1])))[0, :, :, None] * deviations * correlation
+            for rows in np.array_split(own, max(1, len(own) * len(right) // TILE)):
+                total[:, rows] = np.einsum(
+                    "gtr,tlr->glr", weights.astype(np.float32), self.stack(left.take(rows), right)
+                )
+        return total
+
+    def diagonal(self, features: Features) -> np.ndarray:
+        return self._variances_of(features).sum(2).T
+
+    def stack(self, left: Features, right: Features) -> np.ndarray:
+        """Each term's matrix at unit variance: shape (terms, left, right)."""
+        pairs = Pairs(left, right, self.settings.length_scales)
+        covariates = [pairs.covariate(column, covariate) for column, covariate in enumerate(self.covariates)]
+        stack = np.empty((len(self.terms), len(left), len(right)), np.float32)
+        for matrix, term in zip(stack, self.terms, strict=True):
+            factors = [
+                covariates[term.covariate or 0] if name == "covariate" else getattr(pairs, name)
+                for name in term.factors
+            ]
+            first, second, *others = factors + [np.float32(1)] * (2 - len(factors))
+            np.multiply(first, second, out=matrix)
+            for factor in others:
+                matrix *= factor
+        return stack
+
+    def _variances_of(self, features: Features) -> np.ndarray:
+        return self.variances[features.site.clip(max=len(self.variances) - 1)]
 
 
-def identities(listings: pd.DataFrame) -> np.ndarray:
-    """A 64-bit number for each row, equal where the configurations are."""
-    return pd.util.hash_pandas_object(listings[CONFIGURATION], index=False).to_numpy().view(np.int64)
+def _gap(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.abs((left[:, None] - right).astype(np.float32))
 
 
-def term_kernels(traits: Traits, terms: Sequence[Term]) -> Tensor:
-    """Each term's matrix over one set of listings, stacked."""
-    factors = _factors(traits, traits)
-    return torch.stack([reduce(torch.mul, (factors[name] for name in term)) for term in terms])
+def _decay(distance: np.ndarray, length: float) -> np.ndarray:
+    # Held above the range in which float32 products turn subnormal, and slow.
+    return np.exp(np.maximum(distance * np.float32(-1 / length), -20))
 
 
-def covariance(left: Traits, right: Traits, variances: dict[Term, float]) -> Tensor:
-    factors = _factors(left, right)
-    total = torch.zeros(len(left.listing), len(right.listing))
-    for term, variance in variances.items():
-        first, second = (*term, "constant")[:2]
-        total.addcmul_(factors[first], factors[second], value=variance)
-    return total
-
-
-def prior_variance(traits: Traits, variances: dict[Term, float]) -> np.ndarray:
-    """The diagonal of `covariance`: every factor but a trend is 1 between a listing and itself."""
-    trends = {"price_trend": traits.log_price**2 / 2, "pace_trend": traits.log_pace**2}
-    total = np.zeros(len(traits.listing))
-    for term, variance in variances.items():
-        total += variance * math.prod(trends.get(name, 1) for name in term)
-    return total
-
-
-def _factors(left: Traits, right: Traits) -> dict[str, Tensor]:
-    def sides(name: str, rows: np.ndarray | slice = slice(None)) -> tuple[Tensor, Tensor]:
-        return torch.from_numpy(getattr(left, name)[rows])[:, None], torch.from_numpy(getattr(right, name))
-
-    def decay(exponent: Tensor) -> Tensor:
-        # Held above the range in which float32 products turn subnormal, and slow.
-        return exponent.clamp_(min=-20).exp_()
-
-    # A history has few rules, so their factors are worked out once each.
-    _, rules, rule_of_row = np.unique(left.log_fee + 1j * left.log_pace, return_index=True, return_inverse=True)
-    pace_gap, fee_gap, kind_gap = (
-        torch.sub(*sides(name, rules)).abs_() for name in ("log_pace", "log_fee", "no_increment")
-    )
-    by_rule = {
-        "fee": decay(-10 * fee_gap),
-        "rule": decay(-10 * fee_gap - 4 * pace_gap),
-        "pace": decay(-0.5 * pace_gap**2 - kind_gap),
-    }
-    price_gap = torch.sub(*sides("log_price")).abs_()
-    cosine = torch.from_numpy(left.embedding) @ torch.from_numpy(right.embedding).T
-    return {
-        "constant": torch.ones(()).expand_as(cosine),
-        "meaning": cosine.sub_(1).mul_(2).exp_(),
-        "words": torch.from_numpy((left.words @ right.words.T).toarray(order="C")),
-        "listing": torch.eq(*sides("listing"), out=torch.empty_like(cosine)),
-        "price": decay(price_gap * -2),
-        "price_range": decay(price_gap.square_().mul_(-0.5)),
-        "price_trend": torch.mul(*sides("log_price")).mul_(0.5),
-        "pace_trend": torch.mul(*sides("log_pace")),
-        **{name: factor.index_select(0, torch.from_numpy(rule_of_row)) for name, factor in by_rule.items()},
-    }
+def _by_value(values: np.ndarray, rows_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """A history has few distinct rules, so each one's row is worked out once."""
+    distinct, row = np.unique(values, return_inverse=True)
+    return rows_of(distinct)[row]

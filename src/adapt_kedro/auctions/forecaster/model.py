@@ -1,119 +1,269 @@
 """ADAPT+: the model that users fit, update, save and ask."""
 
 import copy
+import inspect
+import logging
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-import torch
 
-from adapt_kedro.auctions.adapt.weibull import WeibullMixture
 from adapt_kedro.auctions.embeddings import DEFAULT_ENCODER, embed, embeddings_from_table, join_embeddings
+from adapt_kedro.auctions.forecaster import storage
+from adapt_kedro.auctions.forecaster.explanation import explain
+from adapt_kedro.auctions.forecaster.fitting import fit_posterior
 from adapt_kedro.auctions.forecaster.forecast import Forecast
-from adapt_kedro.auctions.forecaster.learning import learn, learn_more
-from adapt_kedro.auctions.forecaster.predictor import Predictor
-from adapt_kedro.auctions.forecaster.stack import Stack
-from adapt_kedro.auctions.forecaster.storage import SavedModel, load_model, save_model
+from adapt_kedro.auctions.forecaster.inspection import level_table, variance_table
+from adapt_kedro.auctions.forecaster.ledger import Ledger, distinct_rows
+from adapt_kedro.auctions.forecaster.posterior import Posterior, Query
+from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
+from adapt_kedro.auctions.forecaster.support import is_extrapolation, with_usual_covariates
 from adapt_kedro.auctions.reader import check_auctions, check_listings
-from adapt_kedro.auctions.records import CONFIGURATION, History
 from adapt_kedro.errors import InputError
+from adapt_kedro.files import beside
+from adapt_kedro.files.columns import header_key
 
-# Memory grows by about 12 kB a configuration.
-MOST_CONFIGURATIONS = 500_000
+MOST_COVARIATES = 12
+
+logger = logging.getLogger(__name__)
 
 
 class Forecaster:
-    """Forecasts the number of bids in penny auctions.
+    """Forecasts the number of bids in penny auctions, by a Gaussian process on the log hazard in theory's time:
 
-    `encoder` is a sentence-transformers name or folder. `data` names the history in reports. Every method that reads
-    products also takes `embeddings`, a table of vectors by product, and encodes only the products that it lacks.
+        log hazard(listing, z) = g(listing, z) + Σₖ θₖ(listing)·φₖ(z),    z = bids / (v / (b + d)) / exp(level)
+
+    Parameters
+    ----------
+    seed : picks the listings on which a large site's variances are learned. Nothing else in a fit is random.
+    encoder : a sentence-transformers name or folder.
+    data : names the history in reports.
+    covariates : further columns to learn from, numeric or categorical, which are known before an auction starts.
+    settings : a `ForecasterSettings`, or None for its defaults.
+
+    Every method that reads products also takes `embeddings`, a table of vectors by product, and encodes only the
+    products that it lacks. `notes` is a dictionary of the caller's own, which is saved with the model as JSON.
     """
 
-    def __init__(self, seed: int = 0, encoder: str | Path = DEFAULT_ENCODER, data: str = "a history given in Python"):
-        self.seed, self.encoder, self.data = seed, str(encoder), data
-        self._stack: Stack | None = None
+    def __init__(
+        self,
+        seed: int = 0,
+        encoder: str | Path = DEFAULT_ENCODER,
+        data: str = "a history given in Python",
+        covariates: Sequence[str] = (),
+        settings: ForecasterSettings | None = None,
+    ) -> None:
+        self.seed, self.encoder, self.data, self.covariates, self.settings = seed, encoder, data, covariates, settings
+        self.notes: dict[str, Any] = {}
+        self._posterior: Posterior | None = None
 
     def fit(self, history: pd.DataFrame | None = None, embeddings: pd.DataFrame | None = None) -> Self:
         """Learn from `history`, one row an auction, and return this model. With no history it relies on theory."""
-        if history is None or not len(history):
-            self._stack = learn(None, pd.DataFrame(), self.seed)
-        else:
-            tally = _tally(history, "history")
-            self._stack = learn(tally, self._embed(tally.configurations["product"], None, embeddings), self.seed)
+        names = [self.covariates] if isinstance(self.covariates, str) else list(self.covariates or ())
+        if len(names) > MOST_COVARIATES:
+            raise InputError(f"There are {len(names)} covariates, and the limit is {MOST_COVARIATES}.")
+        ledger, settings = Ledger.empty(names), ForecasterSettings.model_validate(self.settings or {})
+        if history is not None and len(history):
+            ledger = ledger.extended(check_auctions(history, "history", names), "history")
+        self._posterior = self._fit(ledger, settings, None, embeddings)
         return self
 
-    def update(self, new_auctions: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> Self:
-        """A model that has also seen `new_auctions`. This one is left as it was."""
-        stack, updated = self._fitted, copy.copy(self)
+    def update(
+        self,
+        new_auctions: pd.DataFrame,
+        embeddings: pd.DataFrame | None = None,
+        *,
+        allow_repeats: bool = False,
+        source: str = "new_auctions",
+    ) -> Self:
+        """A model that has also seen `new_auctions`, which `source` names in messages. This one is left as it was.
+
+        An auction whose `auction_id` is known counts once. Without ids, a batch of mostly known rows is refused.
+        """
+        posterior, updated = self._fitted, copy.copy(self)
+        updated.notes = copy.deepcopy(self.notes)
         if len(new_auctions):
-            new = _tally(new_auctions, "new_auctions")
-            products = pd.concat([self.configurations["product"], new.configurations["product"]])
-            updated._stack = learn_more(stack, new, self._embed(products, stack.latest, embeddings), self.seed)
+            ledger = posterior.ledger.extended(self._check(new_auctions, source), source, allow_repeats)
+            updated._posterior = self._fit(ledger, posterior.kernel.settings, posterior, embeddings)
         return updated
 
     def predict(self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> Forecast:
         """One distribution for each row of `listings`."""
-        stack, checked = self._fitted, check_listings(listings)
+        posterior, checked = self._fitted, self.check_listings(listings)
+        row, distinct, query = self._query(checked, embeddings)
+        outside = is_extrapolation(distinct, posterior)[row]
         so_far = checked["bids_so_far"].to_numpy()
-        if checked.empty:
-            return Forecast(WeibullMixture(*torch.zeros(3, 1, 0)), so_far, np.zeros(0, bool))
-        if stack.latest is None:
-            return Forecast(stack.predict(checked, pd.DataFrame()), so_far, np.ones(len(checked), bool))
-        mixture = stack.predict(checked, self._embed(checked["product"], stack.latest, embeddings))
-        return Forecast(mixture, so_far, stack.latest.support.place(checked).outside)
+        return Forecast(posterior.hazards(query), row, so_far, outside, partial(posterior.draws, query))
 
-    def doubt_between(
+    def score(self, auctions: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> float:
+        """The mean log-likelihood of `auctions`; higher is better. A running one is censored."""
+        checked = self._check(auctions, "auctions")
+        if checked.empty:
+            raise InputError("There are no auctions to score.")
+        row, _, query = self._query(checked, embeddings)
+        outcome = checked["duration"].to_numpy(), checked["finished"].to_numpy()
+        return float(self._fitted.hazards(query).log_probability(row, *outcome).mean())
+
+    def explain(self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A row for each listing: its own record, what moved its forecast from theory's, and its nearest known ones."""
+        checked = self.check_listings(listings)
+        row, distinct, query = self._query(checked, embeddings)
+        table = explain(distinct, query, self._fitted).assign(extrapolation=is_extrapolation(distinct, self._fitted))
+        both = beside(table.iloc[row], checked)
+        return both.iloc[:, np.roll(np.arange(both.shape[1]), checked.shape[1])]
+
+    def log_ratio_error(
         self, listings: pd.DataFrame, others: pd.DataFrame, embeddings: pd.DataFrame | None = None
     ) -> np.ndarray:
         """The standard error of the log ratio of mean durations, between each listing and the same row of `others`."""
-        latest, left, right = self._fitted.latest, check_listings(listings), check_listings(others, "others")
+        left, right = self.check_listings(listings), self.check_listings(others, "others")
         if len(left) != len(right):
             raise InputError(
                 f"listings has {len(left)} rows and others has {len(right)}; they are compared row by row."
             )
-        if latest is None or left.empty:
-            return np.full(len(left), np.inf)
-        vectors = self._embed(pd.concat([left["product"], right["product"]]), latest, embeddings)
-        return np.sqrt(latest.contrast_variance(left, right, vectors))
+        row, _, query = self._query(pd.concat([self._terms(left), self._terms(right)]), embeddings)
+        return np.sqrt(self._fitted.contrast_variance(query, *row.reshape(2, -1)))
+
+    def check_listings(self, listings: pd.DataFrame, source: str = "listings") -> pd.DataFrame:
+        """`listings`, checked, with this model's covariates read as they were in its history."""
+        return check_listings(listings, source, self._covariate_kinds)
 
     @property
     def configurations(self) -> pd.DataFrame:
-        """The configurations that the model has seen, with the number of `auctions` that each still counts for."""
-        if (latest := self._fitted.latest) is None:
-            return check_listings(pd.DataFrame())[CONFIGURATION].assign(auctions=0.0)
-        return latest.history.configurations.assign(auctions=latest.history.total()).reset_index(drop=True)
+        """Each product, price, rule, site and set of covariates that the model has seen, with its `auctions`."""
+        ledger = self._fitted.ledger
+        auctions = np.bincount(ledger.auctions["listing"], ledger.counts, len(ledger.listings))
+        return self._named(ledger.listings).assign(auctions=auctions.astype(float))
+
+    @property
+    def auctions(self) -> pd.DataFrame:
+        """The history, one row an auction, with the `batch` in which each arrived."""
+        return self._named(self._fitted.ledger.to_records())
+
+    @property
+    def batches(self) -> pd.DataFrame:
+        """The fit and each update: how many of its `rows` were `added`, `finished`, `corrected` or `repeated`."""
+        return self._fitted.ledger.batches.rename_axis("batch")
+
+    @property
+    def levels(self) -> pd.DataFrame:
+        """Each site's `level` in each period, as a factor on the duration against the history's average."""
+        return level_table(self._fitted)
+
+    @property
+    def variances(self) -> pd.DataFrame:
+        """The variance that each term of the kernel has learned, for each site."""
+        return variance_table(self._fitted)
 
     def save(self, folder: str | Path) -> None:
         """Write the model to `folder`. An earlier model there is replaced only once this one is whole."""
-        save_model(SavedModel(self._fitted, self.seed, self.encoder, self.data), Path(folder))
+        # A folder given by a relative path would be lost from another working directory.
+        encoder = Path(self.encoder).resolve() if Path(self.encoder).is_dir() else self.encoder
+        description = {"seed": int(self.seed), "encoder": str(encoder), "data": self.data, "notes": self.notes}
+        storage.write(storage.pack(self._fitted, description), Path(folder).expanduser())
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        saved = load_model(Path(folder))
-        model = cls(saved.seed, saved.encoder, saved.data)
-        model._stack = saved.stack
+        saved = storage.read(Path(folder).expanduser())
+        model = cls(*(saved.description[name] for name in ("seed", "encoder", "data")))
+        if saved.format_version == 1:
+            logger.warning(
+                "The model in %s has format 1, and was refitted from the history that it holds. Its forecasts differ "
+                "from those of release 0.1.0. Save or update it to keep the refit.",
+                folder,
+            )
+            model._posterior = fit_posterior(*storage.unpack_format_1(saved), ForecasterSettings(), model.seed)
+            return model
+        model._posterior, model.notes = storage.unpack(saved), saved.description["notes"]
+        settings = model._posterior.kernel.settings
+        model.covariates = list(model._covariate_kinds) or ()
+        model.settings = None if settings == ForecasterSettings() else settings
         return model
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        # Not from scikit-learn's base class, whose import would take longer than a forecast.
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self.get_params().keys():
+            raise InputError(f"There is no parameter {min(unknown)}. Choose from: {', '.join(self.get_params())}.")
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = type(self)().get_params()
+        shown = [
+            f"{name}={value.changes() if isinstance(value, ForecasterSettings) else repr(value)}"
+            for name, value in self.get_params().items()
+            if name == "seed" or repr(value) != repr(defaults[name])
+        ]
+        if self._posterior is None:
+            return f"Forecaster({', '.join(shown)})"
+        ledger = self._posterior.ledger
+        seen = f"{len(ledger.auctions):,} auctions of {len(ledger.listings):,} configurations"
+        return f"<Forecaster({', '.join(shown)}), fitted on {seen}>"
+
     @property
-    def _fitted(self) -> Stack:
-        if self._stack is None:
+    def _fitted(self) -> Posterior:
+        if self._posterior is None:
             raise InputError(
                 "This Forecaster has not been fitted. Call fit(history) first, or Forecaster.load(folder)."
             )
-        return self._stack
+        return self._posterior
 
-    def _embed(self, products: pd.Series, fitted: Predictor | None, given: pd.DataFrame | None) -> pd.DataFrame:
-        known = [] if fitted is None else [fitted.embeddings]
+    @property
+    def _covariate_kinds(self) -> dict[str, Literal["number", "text"] | None]:
+        return {covariate.name: covariate.kind for covariate in self._fitted.encoding.covariates}
+
+    def _check(self, auctions: pd.DataFrame, source: str) -> pd.DataFrame:
+        """Later auctions may lack a covariate, as another site's do."""
+        kinds, headers = self._covariate_kinds, {header_key(str(name)) for name in getattr(auctions, "columns", ())}
+        lacking = [name for name in kinds if headers and header_key(name) not in headers]
+        if lacking:
+            logger.warning("%s has no %s, which is taken as missing.", source, " or ".join(lacking))
+        return check_auctions(auctions.assign(**dict.fromkeys(lacking, np.nan)) if lacking else auctions, source, kinds)
+
+    def _fit(
+        self, ledger: Ledger, settings: ForecasterSettings, earlier: Posterior | None, given: pd.DataFrame | None
+    ) -> Posterior:
+        if ledger.auctions.empty:
+            return fit_posterior(ledger, pd.DataFrame(), settings, self.seed)
+        if not ledger.auctions["finished"].any():
+            raise InputError(
+                f"No auction has ended: all {len(ledger.auctions):,} are marked as still running, so nothing shows how "
+                "long one lasts. Check the column `finished`, or export closed auctions too."
+            )
+        return fit_posterior(ledger, self._embed(ledger.listings["product"], earlier, given), settings, self.seed)
+
+    def _terms(self, checked: pd.DataFrame) -> pd.DataFrame:
+        """The columns that a forecast depends on. Dates count by the day."""
+        posterior = self._fitted
+        terms = posterior.ledger.with_sites(checked.filter([*posterior.ledger.listings, "date"]), "listings")
+        if "date" in terms and any(drift.dated for drift in posterior.drifts):
+            return terms.assign(date=terms["date"].dt.floor("D"))
+        return terms.drop(columns="date", errors="ignore")
+
+    def _query(self, checked: pd.DataFrame, given: pd.DataFrame | None) -> tuple[np.ndarray, pd.DataFrame, Query]:
+        """Each listing's position among the distinct ones, those, and how the posterior sees them."""
+        posterior = self._fitted
+        row, distinct = distinct_rows(self._terms(checked))
+        distinct = with_usual_covariates(distinct, posterior)
+        if posterior.ledger.auctions.empty or distinct.empty:
+            # With nothing to compare a product to, there is no need to encode it.
+            vectors = pd.DataFrame(index=distinct["product"].unique())
+        else:
+            vectors = self._embed(distinct["product"], posterior, given)
+        return row, distinct, posterior.query(distinct, vectors)
+
+    def _embed(self, products: pd.Series, fitted: Posterior | None, given: pd.DataFrame | None) -> pd.DataFrame:
+        known = [] if fitted is None or fitted.embeddings.empty else [fitted.embeddings]
         known += [] if given is None else [embeddings_from_table(given)]
-        return embed(products, self.encoder, join_embeddings(known, self.encoder) if known else None)
+        return embed(products, str(self.encoder), join_embeddings(known, str(self.encoder)) if known else None)
 
-
-def _tally(auctions: pd.DataFrame, source: str) -> History:
-    history = History.from_records(check_auctions(auctions, source))
-    if len(history) > MOST_CONFIGURATIONS:
-        raise InputError(
-            f"{source} has {len(history):,} distinct configurations, and the limit is {MOST_CONFIGURATIONS:,}. "
-            "Keep the most recent ones."
-        )
-    return history
+    def _named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """`site` goes last, and only if the history names one."""
+        others = table.drop(columns="site")
+        return others.assign(site=table["site"]) if any(self._fitted.ledger.sites) else others

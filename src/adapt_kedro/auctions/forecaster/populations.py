@@ -1,15 +1,12 @@
-"""Predictors trained on simulated bidders: what a Forecaster leans on while it has little or no history."""
-
-from functools import cache
+"""The hazard of simulated bidders. Run this module to write `simulated_bidders.csv` again."""
 
 import numpy as np
 import pandas as pd
 import torch
+from scipy.ndimage import gaussian_filter1d
 
-from adapt_kedro.auctions.forecaster.kernels import TERMS
-from adapt_kedro.auctions.forecaster.predictor import Predictor
-from adapt_kedro.auctions.records import History
-from adapt_kedro.auctions.theory.bins import EDGES
+from adapt_kedro.auctions.forecaster.exposure import LOG_CENTRES
+from adapt_kedro.auctions.forecaster.prior_mean import TABLE
 from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
 from adapt_kedro.auctions.theory.parameters import Bidders
 
@@ -20,36 +17,30 @@ POPULATIONS = {
     "GT3, risk-seeking": (-1.5, 0.9, 1.0, 0.0),
     "GT2, swayed by sunk costs": (0.5, 1.0, 0.85, 0.2),
 }
-CONFIGURATIONS, AUCTIONS = 128, 64
-PACES = (0.0, 0.015, 0.03, 0.1, 0.2, 0.4, 1.0)
+INCREMENT_SHARES = (0.0, 0.015, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5, 0.8)
+THEORY_BIDS = 2000
+# Theory's hazard is infinite at its last round, which real auctions do outlast. It is capped, then smoothed over
+# about this much of log time, and held constant past the latest time.
+HIGHEST_LOG_HAZARD, SMOOTHING, LATEST = 0.5, 0.5, 12.0
 
 
-@cache
-def population_predictors() -> tuple[Predictor, ...]:
-    """One for each population. They know nothing of products, so their embeddings have no columns."""
-    rng = np.random.default_rng(0)
-    fee = np.exp(rng.uniform(np.log(0.05), np.log(5), CONFIGURATIONS)).round(2)
-    listings = pd.DataFrame(
-        {
-            "product": "",
-            "retail_price": (fee * np.exp(rng.uniform(np.log(8), np.log(5000), CONFIGURATIONS))).round(2),
-            "bid_fee": fee,
-            "bid_increment": fee * rng.choice(PACES, CONFIGURATIONS),
-            "fixed_price": 0.0,
-        }
-    )
-    embeddings = pd.DataFrame(np.zeros((1, 0), np.float32), [""])
-    terms = {term: variance for term, variance in TERMS.items() if not {"meaning", "words"} & set(term)}
-    histories = (_simulate(listings, *parameters) for parameters in POPULATIONS.values())
-    return tuple(Predictor.fit(history, embeddings, seed=0, terms=terms) for history in histories)
+def simulate_log_hazards() -> pd.DataFrame:
+    """The populations' mean log hazard, with a row for each share d / (b + d) and a column for each bin."""
+    share = np.array(INCREMENT_SHARES)
+    stakes = Stakes.from_amounts(np.full(len(share), float(THEORY_BIDS)), 1 - share, share)
+    step = 0.1
+    rounds = np.rint(THEORY_BIDS * np.exp(np.arange(np.log(0.02), np.log(LATEST), step))).astype(np.int64)
+    log_hazards = []
+    for relative_risk_aversion, *others in POPULATIONS.values():
+        bidders = Bidders(relative_risk_aversion / stakes.prize, *(torch.full_like(stakes.prize, x) for x in others))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            hazard = -np.diff(np.log(Equilibrium(stakes, bidders).survival_on(rounds))) / np.diff(rounds) * THEORY_BIDS
+            log_hazards.append(np.fmin(np.log(hazard), HIGHEST_LOG_HAZARD))
+    smooth = gaussian_filter1d(np.mean(log_hazards, axis=0), SMOOTHING / step, mode="nearest")
+    log_time = np.log(rounds[:-1] / THEORY_BIDS) + step / 2
+    table = pd.DataFrame([np.interp(LOG_CENTRES, log_time, row) for row in smooth], pd.Index(share, name="share"))
+    return table.round(3)
 
 
-def _simulate(listings: pd.DataFrame, relative_risk_aversion: float, *others: float) -> History:
-    """Durations at evenly spaced quantiles of each equilibrium, which teach more than as many random ones."""
-    terms = Stakes.of(listings)
-    bidders = Bidders(relative_risk_aversion / terms.prize, *(torch.full_like(terms.prize, value) for value in others))
-    ended = 1 - Equilibrium(terms, bidders).survival_on(EDGES)
-    levels = (np.arange(AUCTIONS) + 0.5) / AUCTIONS
-    durations = np.ceil([np.interp(levels, np.append(0, cdf), np.append(0, EDGES)) for cdf in ended])
-    records = listings.loc[listings.index.repeat(AUCTIONS)]
-    return History.from_records(records.assign(duration=durations.ravel().astype(np.int64), finished=True))
+if __name__ == "__main__":
+    simulate_log_hazards().to_csv(TABLE)

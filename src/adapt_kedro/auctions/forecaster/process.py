@@ -1,205 +1,175 @@
-"""A Gaussian process on how far each configuration's log mean duration lies from theory's.
+"""The Gaussian process over listings: the level's regression and the shape's, asked about new listings together."""
 
-It is exact up to MOST_PER_BLOCK configurations. A larger history is cut into blocks of similar products, each with
-an exact process of its own, so time and memory grow in step with the history.
-"""
-
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import NamedTuple, Self
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
+from scipy.linalg import eigh, solve_triangular
+from scipy.linalg.lapack import dpstrf
 
-from adapt_kedro.auctions.forecaster import kernels
-from adapt_kedro.auctions.forecaster.evidence import Evidence
-from adapt_kedro.auctions.forecaster.kernels import Term, Traits
-from adapt_kedro.learning.threads import map_chunks
+from adapt_kedro.auctions.forecaster.basis import Basis
+from adapt_kedro.auctions.forecaster.features import Features
+from adapt_kedro.auctions.forecaster.kernels import Kernel
+from adapt_kedro.auctions.forecaster.neighbourhoods import grow, members
+from adapt_kedro.auctions.forecaster.poisson import PARTS
+from adapt_kedro.auctions.forecaster.regression import Neighbourhood, Projection, Regression
 
-MOST_PER_BLOCK = 1300
-# Listings are forecast in full chunks of this size, so that float32 rounding does not depend on a row's batch.
-CHUNK = 256
-BAND = 192
-# Three means and a variance.
-MOMENTS = 4
-SCORING_STEPS = 3
-# The prior standard deviation of each term's log variance.
-PRIOR_SPREAD = 1.5
-# No mean is known better than this, which keeps float32 factorisation safe however many auctions there are.
-LEAST_VARIANCE = 1e-3
+SMALLEST_NEIGHBOURHOOD = 256
+# Inducing points are picked from this many times as many listings.
+CANDIDATES = 3
+# Joint draws are exact among this many listings. In a larger batch, half as many carry what the listings share.
+EXACT_DRAWS = 768
 
 
-class Belief(NamedTuple):
-    """The mean of each listing's three statistics, and the variance of the first: its excess over theory."""
+class Inducing(NamedTuple):
+    """Positions among the process's inducing listings, and the matrix that turns covariances with them into Φ."""
 
-    mean: np.ndarray
-    variance: np.ndarray
-
-    @property
-    def excess(self) -> np.ndarray:
-        return self.mean[:, 0]
+    columns: np.ndarray
+    whitening: np.ndarray
 
 
-def learn_variances(traits: Traits, evidence: Evidence, terms: dict[Term, float]) -> dict[Term, float]:
-    """The terms' variances at the posterior mode, by Fisher scoring with the average information matrix."""
-    # A large history is sampled by product, which keeps together the listings that say most about each other.
-    by_product = np.argsort(np.sin(1e4 * traits.embedding.sum(1, dtype=float)), kind="stable")
-    sample = np.sort(by_product[:MOST_PER_BLOCK])
-    basis, evidence = kernels.term_kernels(traits.take(sample), list(terms)), evidence.take(sample)
-    log_variance = prior = torch.tensor(list(terms.values())).log()
-    for _ in range(SCORING_STEPS):
-        variance = log_variance.exp()
-        fit = _Conditioned(torch.tensordot(variance, basis, 1), evidence)
-        # The excess alone decides; the other two statistics borrow its covariance.
-        weights = fit.weights[:, 0].contiguous()
-        pulls = basis @ weights * variance[:, None]
-        slope = (pulls @ weights - variance * (basis.flatten(1) @ fit.precision.flatten())) / 2
-        # The identity is the prior's curvature and a damping of the step.
-        curvature = pulls @ fit.precision @ pulls.T / 2 + torch.eye(len(terms))
-        step = torch.linalg.solve(curvature, slope - (log_variance - prior) / PRIOR_SPREAD**2)
-        log_variance = log_variance + step.clamp(-1.5, 1.5)
-    return dict(zip(terms, log_variance.exp().tolist(), strict=True))
+class Located(NamedTuple):
+    """New listings of one neighbourhood, as the level's regression and the shape's see them."""
+
+    features: Features
+    projections: list[Projection]
 
 
-class _Conditioned:
-    """One block's covariance, given its evidence."""
+class Process:
+    def __init__(self, kernel: Kernel, features: Features, precision: np.ndarray, basis: Basis) -> None:
+        self.kernel, self.features = kernel, features
+        exact = kernel.settings.exact_listings
+        # Neighbourhoods shrink as the history grows, so that factorising them takes no longer than at `exact`.
+        most = max(min(SMALLEST_NEIGHBOURHOOD, exact), int((exact**3 / max(len(features), 1)) ** 0.5))
+        self._tree = grow(features, most)
+        self._choose_inducing(precision if len(features) > exact else precision[:0])
+        scales = [scale for part in PARTS if len(scale := basis.variances[part])]
+        parts: list[list[Neighbourhood]] = [[] for _ in scales]
+        for _, rows in members(self._tree, features):
+            own = features.take(rows)
+            for part, covariance, loadings in zip(parts, kernel(own, own), self._loadings(kernel, own), strict=False):
+                part.append(Neighbourhood.of(rows, covariance, loadings, precision[rows]))
+        self.regressions = [Regression(part, scale) for part, scale in zip(parts, scales, strict=True)]
 
-    def __init__(self, covariance: Tensor, evidence: Evidence) -> None:
-        self.statistics = torch.tensor(evidence.statistics, dtype=torch.float32)
-        self.noise = torch.tensor(evidence.noise + LEAST_VARIANCE, dtype=torch.float32)
-        noisy = covariance.clone()
-        noisy.diagonal().add_(self.noise)
-        self.factor = torch.linalg.cholesky(noisy)
-        self.weights = torch.cholesky_solve(self.statistics, self.factor)
+    def condition(self, weights: np.ndarray) -> None:
+        """Take α, from which the posterior means follow."""
+        self._weights = [weights[:, part] for part in PARTS]
+        self._shared = [one.shared_weights(own) for one, own in zip(self.regressions, self._weights, strict=False)]
 
-    @cached_property
-    def precision(self) -> Tensor:
-        return torch.cholesky_inverse(self.factor).T  # the same matrix, laid out by rows
+    def chunks(self, new: Features, size: int) -> Iterator[tuple[int, np.ndarray]]:
+        """Positions in `new`, a few of one neighbourhood at a time."""
+        for leaf, rows in members(self._tree, new):
+            for start in range(0, len(rows), size):
+                yield leaf, rows[start : start + size]
 
-    def without(self, rows: np.ndarray | None) -> Tensor:
-        """Mean and variance at `rows` had none of them been seen; at every row had it alone not been, for None."""
-        if rows is None:
-            spread = 1 / self.precision.diagonal()
-            return torch.column_stack([self.statistics - spread[:, None] * self.weights, spread - self.noise])
-        joint = torch.linalg.inv(self.precision[rows][:, rows])
-        return torch.column_stack(
-            [self.statistics[rows] - joint @ self.weights[rows], joint.diagonal() - self.noise[rows]]
-        )
+    def means(self, leaf: int, new: Features, terms: np.ndarray) -> np.ndarray:
+        """The part of θ's posterior mean that comes from the kernel's `terms`."""
+        return self._means(leaf, *self._covariances(self.kernel.only(terms), leaf, new))
 
-    @cached_property
-    def _bands(self) -> list[Tensor]:
-        """The factor's inverse in bands of rows, less their zeros: products with these beat a triangular solve."""
-        inverse = torch.linalg.solve_triangular(self.factor, torch.eye(len(self.factor)), upper=False)
-        return [inverse[start : start + BAND, : start + BAND].contiguous() for start in range(0, len(inverse), BAND)]
+    def moments(self, leaf: int, new: Features) -> tuple[np.ndarray, np.ndarray, Located]:
+        """θ's posterior means and variances, each of shape (listings, K)."""
+        local, loadings = self._covariances(self.kernel, leaf, new)
+        projections = [one.project(leaf, *own) for one, *own in zip(self.regressions, local, loadings, strict=False)]
+        sides = zip(self.regressions, projections, self.kernel.diagonal(new), strict=False)
+        variances = np.hstack(
+            [regression.covariances(projection, prior) for regression, projection, prior in sides]
+        ).clip(min=0)
+        return self._means(leaf, local, loadings), variances, Located(new, projections)
 
-    def explain(self, cross: Tensor) -> Tensor:
-        """The mean, and the variance removed, at listings whose covariances with the block are `cross`'s columns."""
-        removed = torch.stack([(band @ cross[: band.shape[1]]).square_().sum(0) for band in self._bands]).sum(0)
-        return torch.column_stack([cross.double().T @ self.weights.double(), removed])
+    def paired_covariances(self, located: Located, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """θ's posterior covariances between pairs of positions in `located`: shape (pairs, K)."""
+        priors = self.kernel(located.features, located.features)[:, left, right]
+        sides = zip(self.regressions, located.projections, priors, strict=False)
+        return np.hstack([regression.covariances(new, prior, left, right) for regression, new, prior in sides])
 
-
-@dataclass(frozen=True)
-class _Cut:
-    """A plane that halves a set of listings; each side is cut again, or is a block (None)."""
-
-    direction: np.ndarray
-    threshold: float
-    sides: tuple["_Cut | None", "_Cut | None"]
-
-    @classmethod
-    def of(cls, places: np.ndarray) -> Self | None:
-        if len(places) <= MOST_PER_BLOCK:
-            return None
-        centred = places - places.mean(0)
-        direction = np.linalg.eigh(centred.T @ centred)[1][:, -1]
-        along = places @ direction
-        middle = np.sort(along)[len(along) // 2 - 1 : len(along) // 2 + 1]
-        threshold = float(middle.mean())
-        return cls(direction, threshold, (cls.of(places[along <= threshold]), cls.of(places[along > threshold])))
-
-
-def _route(cut: _Cut | None, places: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
-    if cut is None:
-        return [rows]
-    beyond = places[rows] @ cut.direction > cut.threshold
-    return _route(cut.sides[0], places, rows[~beyond]) + _route(cut.sides[1], places, rows[beyond])
-
-
-def _places(traits: Traits) -> np.ndarray:
-    # Price and identity count for little: they only part listings whose products are alike.
-    return np.column_stack([traits.embedding, traits.log_price / 20, traits.listing / 2.0**63 / 1000])
-
-
-class Prior:
-    """The process over a history's configurations, before their durations are seen."""
-
-    def __init__(self, traits: Traits, variances: dict[Term, float]) -> None:
-        self.variances = variances
-        self.cut = _Cut.of(_places(traits))
-        self.rows = self.route(traits, np.arange(len(traits.listing)))
-        self.traits = [traits.take(rows) for rows in self.rows]
-        self.covariances = [kernels.covariance(block, block, variances) for block in self.traits]
-
-    def route(self, traits: Traits, rows: np.ndarray) -> list[np.ndarray]:
-        """Those of `rows` that belong to each block."""
-        return [rows] if self.cut is None else _route(self.cut, _places(traits), rows)
-
-
-class Posterior:
-    def __init__(self, prior: Prior, evidence: Evidence) -> None:
-        self.prior, self.size = prior, len(evidence.noise)
-        pairs = zip(prior.covariances, prior.rows, strict=True)
-        self.blocks = [_Conditioned(covariance, evidence.take(rows)) for covariance, rows in pairs]
-
-    def leave_one_out(self) -> Belief:
-        """What the other configurations say of each: the same footing on which a new listing is forecast."""
-        moments = np.empty((self.size, MOMENTS))
-        for rows, block in zip(self.prior.rows, self.blocks, strict=True):
-            moments[rows] = block.without(None).numpy()
-        return _belief(moments)
-
-    def leave_out(self, positions: np.ndarray) -> Belief:
-        """What the other configurations say of those at `positions`."""
-        moments = np.empty((self.size, MOMENTS))
-        for rows, block in zip(self.prior.rows, self.blocks, strict=True):
-            if len(own := np.flatnonzero(np.isin(rows, positions))):
-                moments[rows[own]] = block.without(own).numpy()
-        return _belief(moments[positions])
-
-    def predict(self, traits: Traits) -> Belief:
-        _, distinct, copies = np.unique(traits.listing, return_index=True, return_inverse=True)
-        moments = np.empty((len(traits.listing), MOMENTS))
-
-        def fill(rows: np.ndarray, known: Traits, block: _Conditioned) -> None:
-            cross = kernels.covariance(known, traits.take(np.resize(rows, CHUNK)), self.prior.variances)
-            moments[rows] = block.explain(cross).numpy()[: len(rows)]
-
-        map_chunks(fill, self._chunks(traits, distinct))
-        moments = moments[distinct[copies]]
-        moments[:, -1] = kernels.prior_variance(traits, self.prior.variances) - moments[:, -1]
-        return _belief(moments)
-
-    def contrast_variance(self, left: Traits, right: Traits) -> np.ndarray:
-        """The variance of the difference between each pair of listings, in which the doubts that they share cancel."""
-        covariance = partial(kernels.covariance, variances=self.prior.variances)
-        variance = np.add(*(kernels.prior_variance(side, self.prior.variances) for side in (left, right)))
-
-        def cancel(rows: np.ndarray, known: Traits, block: _Conditioned) -> None:
-            first, second = left.take(rows), right.take(rows)
-            explained = block.explain(covariance(known, first) - covariance(known, second))[:, -1]
-            variance[rows] -= (2 * covariance(first, second).diagonal() + explained).numpy()
-
-        map_chunks(cancel, self._chunks(left, np.arange(len(variance))))
-        return variance.clip(min=LEAST_VARIANCE)
-
-    def _chunks(self, traits: Traits, wanted: np.ndarray) -> list[tuple[np.ndarray, Traits, _Conditioned]]:
-        return [
-            (rows[start : start + CHUNK], known, block)
-            for rows, known, block in zip(self.prior.route(traits, wanted), self.prior.traits, self.blocks, strict=True)
-            for start in range(0, len(rows), CHUNK)
+    def draws(
+        self, new: Features, size: int, chunk: int, generator: np.random.Generator
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Joint draws of θ, as positions in `new` and an array of shape (listings, K, size), `chunk` at a time."""
+        chosen = new if len(new) <= EXACT_DRAWS else new.take(generator.permutation(len(new))[: EXACT_DRAWS // 2])
+        anchors = [self.moments(leaf, chosen.take(rows))[2] for leaf, rows in self.chunks(chosen, len(chosen))]
+        tiers = [
+            (side, tier, np.flatnonzero(regression.tier_of == tier) + side)
+            for side, regression in enumerate(self.regressions)
+            for tier in range(len(regression.tiers))
+        ]
+        roots = [
+            [self.regressions[side].shared_root(anchor.projections[side], tier) for anchor in anchors]
+            for side, tier, _ in tiers
         ]
 
+        def with_anchors(located: Located) -> Iterator[np.ndarray]:
+            leaf = located.projections[0].neighbourhood
+            near = [at for at, anchor in enumerate(anchors) if anchor.projections[0].neighbourhood == leaf]
+            priors = {at: self.kernel(located.features, anchors[at].features) for at in near}
+            for (side, tier, _), theirs in zip(tiers, roots, strict=True):
+                regression, own = self.regressions[side], located.projections[side]
+                root = regression.shared_root(own, tier)
+                blocks = [root @ other.T for other in theirs]
+                for at, prior in priors.items():
+                    blocks[at] += regression.local_covariance(own, anchors[at].projections[side], prior[side], tier)
+                yield np.hstack(blocks)
 
-def _belief(moments: np.ndarray) -> Belief:
-    return Belief(moments[:, :-1], moments[:, -1].clip(min=LEAST_VARIANCE))
+        whitenings = [_pseudo_inverse_root(np.vstack(rows)) for rows in zip(*map(with_anchors, anchors), strict=True)]
+        shocks = [
+            generator.standard_normal((whitening.shape[1], len(outputs) * size), np.float32)
+            for whitening, (_, _, outputs) in zip(whitenings, tiers, strict=True)
+        ]
+        for leaf, rows in self.chunks(new, chunk):
+            means, variances, located = self.moments(leaf, new.take(rows))
+            drawn = np.repeat(means[..., None].astype(np.float32), size, axis=2)
+            for (_, _, outputs), covariance, whitening, shock in zip(
+                tiers, with_anchors(located), whitenings, shocks, strict=True
+            ):
+                loadings = (covariance @ whitening).astype(np.float32)
+                drawn[:, outputs] += (loadings @ shock).reshape(len(rows), len(outputs), size)
+                if len(chosen) < len(new):
+                    own = np.sqrt((variances[:, outputs[0]] - (loadings**2).sum(1)).clip(min=0))[:, None, None]
+                    drawn[:, outputs] += own * generator.standard_normal((len(rows), len(outputs), size), np.float32)
+            yield rows, drawn
+
+    def _choose_inducing(self, precision: np.ndarray) -> None:
+        """By pivoted Cholesky, among listings spread evenly over the history's evidence."""
+        most = self.kernel.settings.inducing_points
+        evidence = np.cumsum(np.sqrt(precision))
+        marks = np.linspace(0, evidence.max(initial=0), CANDIDATES * most if len(evidence) else 0, endpoint=False)
+        candidates = self.features.take(np.unique(np.searchsorted(evidence, marks)))
+        picks = []
+        for covariance, count in zip(self.kernel(candidates, candidates), (most, -(-most // 3)), strict=True):
+            if not len(candidates):
+                picks.append((np.zeros(0, int), np.zeros((0, 0))))
+                continue
+            root, pivots, rank, _ = dpstrf(covariance.astype(float), lower=True, tol=1e-4 * covariance.max())
+            count = min(count, rank)
+            picks.append((pivots[:count] - 1, solve_triangular(root[:count, :count], np.eye(count), lower=True).T))
+        used = np.unique(np.concatenate([pivots for pivots, _ in picks]))
+        self._inducing_listings = candidates.take(used)
+        self._inducing = [Inducing(np.searchsorted(used, pivots), whitening) for pivots, whitening in picks]
+
+    def _loadings(self, kernel: Kernel, new: Features) -> list[np.ndarray]:
+        if not len(self._inducing_listings):
+            return [np.zeros((len(new), 0))] * 2
+        covariances = kernel(new, self._inducing_listings)
+        return [
+            own[:, columns] @ whitening for own, (columns, whitening) in zip(covariances, self._inducing, strict=True)
+        ]
+
+    def _covariances(self, kernel: Kernel, leaf: int, new: Features) -> tuple[np.ndarray, list[np.ndarray]]:
+        neighbours = self.features.take(self.regressions[0].neighbourhoods[leaf].rows)
+        return kernel(new, neighbours), self._loadings(kernel, new)
+
+    def _means(self, leaf: int, local: np.ndarray, loadings: list[np.ndarray]) -> np.ndarray:
+        rows = self.regressions[0].neighbourhoods[leaf].rows
+        return np.hstack(
+            [
+                regression.scales
+                * (local[side] @ self._weights[side][rows] + loadings[side] @ self._shared[side][leaf])
+                for side, regression in enumerate(self.regressions)
+            ]
+        )
+
+
+def _pseudo_inverse_root(covariance: np.ndarray) -> np.ndarray:
+    values, vectors = eigh(covariance, driver="evd")
+    kept = values > 1e-7 * values.max()
+    return vectors[:, kept] / np.sqrt(values[kept])

@@ -1,71 +1,61 @@
 """A saved Forecaster: `model.json`, and one safetensors file that it names by checksum. Neither can run code."""
 
 import hashlib
+import io
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
-import torch
 from filelock import FileLock
 
-from adapt_kedro.auctions.forecaster.predictor import Kernel, Predictor
-from adapt_kedro.auctions.forecaster.shape_network import ShapeNetwork
-from adapt_kedro.auctions.forecaster.stack import Stack
-from adapt_kedro.auctions.records import CONFIGURATION, History
+from adapt_kedro.auctions.forecaster.basis import Basis
+from adapt_kedro.auctions.forecaster.drift import Drift
+from adapt_kedro.auctions.forecaster.features import Encoding
+from adapt_kedro.auctions.forecaster.kernels import Kernel
+from adapt_kedro.auctions.forecaster.ledger import Ledger
+from adapt_kedro.auctions.forecaster.posterior import Posterior
+from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 from adapt_kedro.errors import InputError
-from adapt_kedro.learning.training import seeded
+from adapt_kedro.files.atomic import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
-TALLY = ("row", "duration", "finished", "count")
+LEDGER_TABLES = ("listings", "auctions", "batches")
+DRIFT_ARRAYS = ("clock", "stretch", "level", "level_error")
 
 
-class SavedModel(NamedTuple):
-    stack: Stack
-    seed: int
-    encoder: str
-    data: str
+class Saved(NamedTuple):
+    description: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+    format_version: int = FORMAT_VERSION
 
 
-def save_model(model: SavedModel, folder: Path) -> None:
-    members = model.stack.members
-    arrays = {
-        f"{i}/{name}": np.ascontiguousarray(value)
-        for i, one in enumerate(members)
-        for name, value in _arrays(one).items()
-    }
-    content = safetensors.numpy.save(arrays)
-    description = {
-        "seed": int(model.seed),
-        # A folder given by a relative path would be lost from another working directory.
-        "encoder": str(Path(model.encoder).resolve()) if Path(model.encoder).is_dir() else model.encoder,
-        "data": model.data,
-        "weights": model.stack.weights,
-        "has_history": model.stack.latest is not None,
-        "predictors": [_describe(member) for member in members],
-    }
-    checksum = _checksum(description, content)
-    manifest = {"format_version": FORMAT_VERSION, "sha256": checksum, "model": description}
+def write(saved: Saved, folder: Path) -> None:
+    content = safetensors.numpy.save({name: np.ascontiguousarray(value) for name, value in saved.arrays.items()})
+    checksum = _checksum(saved.description, content)
+    manifest = {"format_version": saved.format_version, "sha256": checksum, "model": saved.description}
+    arrays_file = _arrays_file(folder, checksum)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
-            # Renaming the manifest is the one step that switches from the earlier model to this one.
+            # Replacing the manifest is the one step that switches from the earlier model to this one.
             for target, payload in (
-                (_arrays_file(folder, checksum), content),
+                (arrays_file, content),
                 (folder / MANIFEST, json.dumps(manifest, indent=1).encode()),
             ):
-                (folder / ".pending").write_bytes(payload)
-                (folder / ".pending").replace(target)
-            for earlier in set(folder.glob("arrays-*.safetensors")) - {_arrays_file(folder, checksum)}:
+                with atomic_write(target) as file:
+                    file.write(payload)
+            for earlier in set(folder.glob("arrays-*.safetensors")) - {arrays_file}:
                 earlier.unlink()
     except OSError as error:
         raise InputError(f"Could not save the model to {folder} ({error.strerror}).") from error
 
 
-def load_model(folder: Path) -> SavedModel:
+def read(folder: Path) -> Saved:
     if not (folder / MANIFEST).is_file():
         raise InputError(
             f"There is no trained model in {folder}. Run the train pipeline first, with the same --env and data_dir."
@@ -86,11 +76,61 @@ def load_model(folder: Path) -> SavedModel:
         raise InputError(
             f"The model in {folder} is damaged ({error}). Restore it from a copy, or train again."
         ) from error
-    arrays = safetensors.numpy.load(content)
-    members = [_restore(one, _under(f"{i}/", arrays)) for i, one in enumerate(description["predictors"])]
-    latest = members.pop() if description["has_history"] else None
-    stack = Stack(tuple(members), latest, tuple(description["weights"]))
-    return SavedModel(stack, description["seed"], description["encoder"], description["data"])
+    return Saved(description, safetensors.numpy.load(content), manifest["format_version"])
+
+
+def pack(posterior: Posterior, description: dict[str, Any]) -> Saved:
+    """The ledger's tables go among the arrays as parquet bytes, so that one checksum covers everything."""
+    tables = {name: getattr(posterior.ledger, name).to_parquet(index=False) for name in LEDGER_TABLES}
+    arrays = {
+        **{f"ledger/{name}": np.frombuffer(content, np.uint8) for name, content in tables.items()},
+        **{f"basis/{name}": value for name, value in posterior.basis._asdict().items()},
+        "embeddings": posterior.embeddings.to_numpy(np.float32),
+        "variances": posterior.kernel.variances,
+        "precision": posterior.precision,
+        "weights": posterior.weights,
+    }
+    drifts = [
+        {name: value.tolist() if name in DRIFT_ARRAYS else value for name, value in drift._asdict().items()}
+        for drift in posterior.drifts
+    ]
+    return Saved(
+        {**description, "settings": posterior.kernel.settings.model_dump(mode="json"), "drifts": drifts}, arrays
+    )
+
+
+def unpack(saved: Saved) -> Posterior:
+    description, arrays, _ = saved
+    ledger = Ledger(*(pd.read_parquet(io.BytesIO(arrays[f"ledger/{name}"].tobytes())) for name in LEDGER_TABLES))
+    encoding = Encoding.of(ledger.listings)
+    kernel = Kernel.prior(ForecasterSettings(**description["settings"]), encoding.covariates)
+    return Posterior(
+        ledger,
+        pd.DataFrame(arrays["embeddings"], pd.Index(ledger.listings["product"].unique(), name="product")),
+        encoding,
+        replace(kernel, variances=arrays["variances"]),
+        Basis(*(arrays[f"basis/{name}"] for name in Basis._fields)),
+        arrays["precision"],
+        arrays["weights"],
+        tuple(Drift(**one | {name: np.array(one[name]) for name in DRIFT_ARRAYS}) for one in description["drifts"]),
+    )
+
+
+def unpack_format_1(saved: Saved) -> tuple[Ledger, pd.DataFrame]:
+    """The auctions and embeddings of a model in format 1, whose last predictor holds the whole history as a tally."""
+    if not saved.description["has_history"]:
+        return Ledger.empty(()), pd.DataFrame()
+    predictors = saved.description["predictors"]
+    arrays = {name.removeprefix(f"{len(predictors) - 1}/"): value for name, value in saved.arrays.items()}
+    products = pd.Index(predictors[-1]["products"], dtype=str, name="product")
+    amounts = {name: arrays[name] for name in ("retail_price", "bid_fee", "bid_increment", "fixed_price")}
+    tallied = pd.DataFrame({"product": products[arrays["product"]], **amounts}).iloc[arrays["row"]]
+    tallied = tallied.assign(duration=arrays["duration"], finished=arrays["finished"])
+    # An update may have discounted the old auctions, which then stay at the weight that it gave them.
+    copies = np.ceil(arrays["count"].round(6)).astype(np.int64).clip(min=1)
+    records = tallied.assign(count=arrays["count"] / copies).iloc[np.repeat(np.arange(len(copies)), copies)]
+    records = records.drop(columns="count") if (records["count"] == 1).all() else records
+    return Ledger.empty(()).extended(records, "the saved model"), pd.DataFrame(arrays["embeddings"], products)
 
 
 def _checksum(description: dict[str, Any], content: bytes) -> str:
@@ -99,40 +139,3 @@ def _checksum(description: dict[str, Any], content: bytes) -> str:
 
 def _arrays_file(folder: Path, checksum: str) -> Path:
     return folder / f"arrays-{int(checksum[:12], 16):012x}.safetensors"
-
-
-def _describe(predictor: Predictor) -> dict[str, Any]:
-    kernel = predictor.kernel
-    return {
-        "variances": {"*".join(term): value for term, value in kernel.variances.items()},
-        "typical_price": kernel.typical_price,
-        "learned_from": kernel.learned_from,
-        "products": predictor.embeddings.index.tolist(),
-    }
-
-
-def _arrays(predictor: Predictor) -> dict[str, np.ndarray]:
-    configurations = predictor.history.configurations
-    return {
-        "embeddings": predictor.embeddings.to_numpy(np.float32),
-        "product": predictor.embeddings.index.get_indexer(configurations["product"]),
-        **{name: configurations[name].to_numpy(float) for name in CONFIGURATION[1:]},
-        **{name: getattr(predictor.history, name) for name in TALLY},
-        **{f"network/{name}": value.numpy() for name, value in predictor.network.state_dict().items()},
-    }
-
-
-def _restore(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Predictor:
-    products = pd.Index(description["products"], dtype=str, name="product")
-    columns = {"product": products[arrays["product"]], **{name: arrays[name] for name in CONFIGURATION[1:]}}
-    history = History(pd.DataFrame(columns), *(arrays[name] for name in TALLY))
-    variances = {tuple(term.split("*")): value for term, value in description["variances"].items()}
-    with seeded(0):
-        network = ShapeNetwork()
-    network.load_state_dict({name: torch.tensor(value) for name, value in _under("network/", arrays).items()})
-    kernel = Kernel(variances, description["typical_price"], description["learned_from"])
-    return Predictor(history, pd.DataFrame(arrays["embeddings"], products), kernel, network)
-
-
-def _under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name.removeprefix(prefix): value for name, value in arrays.items() if name.startswith(prefix)}

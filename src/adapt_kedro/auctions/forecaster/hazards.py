@@ -1,0 +1,127 @@
+"""A distribution of the duration whose hazard is constant within each bin of theory's time.
+
+P(N > n) = exp(−H(n / scale)),    H(z) = ∫₀ᶻ hazard
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from adapt_kedro.auctions.forecaster.exposure import BINS, KNOTS, WIDTHS, bin_of
+from adapt_kedro.auctions.records import History
+
+# A forecast averages over twice this many values of θ.
+PAIRS = 32
+# Log hazards are held within this of 0, where an auction ends at once or never.
+LOG_HAZARD_LIMIT = 16.0
+# Listings averaged at a time, so that their draws stay in the processor's cache.
+TILE = 32
+RATE_COLUMNS = [f"hazard_{start:.4g}" for start in KNOTS]
+
+
+@dataclass(frozen=True)
+class Hazards:
+    """`scale` is each row's number of bids in a unit of time, and `rates` has shape (rows, bins)."""
+
+    scale: np.ndarray
+    rates: np.ndarray
+
+    @classmethod
+    def of(cls, scale: np.ndarray, log_hazard: np.ndarray) -> Self:
+        return cls(scale, np.exp(log_hazard.clip(-LOG_HAZARD_LIMIT, LOG_HAZARD_LIMIT)))
+
+    @classmethod
+    def averaged(cls, scale: np.ndarray, log_hazard: np.ndarray, deviations: np.ndarray, functions: np.ndarray) -> Self:
+        """The mixture over log hazards `log_hazard + ε·functions`, where each εₖ is normal with its own deviation."""
+        rates, points = np.empty_like(log_hazard), _points(len(functions))
+        integral = np.triu(np.ones((BINS - 1, BINS - 1))) * WIDTHS[:, None]
+        for start in range(0, len(scale), TILE):
+            rows = slice(start, start + TILE)
+            shocks = (points[:, None] * deviations[rows]).reshape(-1, len(functions))
+            drawn = (shocks @ functions[:, :-1]).reshape(len(points), -1, BINS - 1)
+            drawn += log_hazard[rows, :-1]
+            np.exp(drawn.clip(-LOG_HAZARD_LIMIT, LOG_HAZARD_LIMIT, out=drawn), out=drawn)
+            cumulative = (drawn.reshape(-1, BINS - 1) @ integral).reshape(drawn.shape)
+            least = cumulative.min(0)
+            relative = np.exp(np.maximum(least - cumulative, -50, out=cumulative), out=cumulative)
+            rates[rows, :-1] = np.diff(least - np.log(relative.mean(0)), prepend=0) / WIDTHS
+        rates[:, -1] = rates[:, -2]
+        return cls(scale, rates.clip(min=np.exp(-LOG_HAZARD_LIMIT)))
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame) -> Self:
+        return cls(table["scale"].to_numpy(float), table[RATE_COLUMNS].to_numpy(float))
+
+    def to_table(self, configurations: pd.Index) -> pd.DataFrame:
+        labels = pd.DataFrame({"configuration": configurations, "scale": self.scale})
+        return pd.concat([labels, pd.DataFrame(self.rates, columns=RATE_COLUMNS)], axis=1)
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(self.scale[rows], self.rates[rows])
+
+    def cumulative(self, row: np.ndarray, bids: np.ndarray) -> np.ndarray:
+        """H after `bids`, which need not be whole. Here and below, `row` says whose each value is."""
+        time = bids.clip(min=0) / self.scale[row]
+        at = bin_of(time)
+        return self._at_knots[row, at] + self.rates[row, at] * (time - KNOTS[at])
+
+    def inverse(self, row: np.ndarray, cumulative: np.ndarray) -> np.ndarray:
+        """The bids, not rounded, after which H is `cumulative`."""
+        at = np.zeros(np.broadcast_shapes(row.shape, cumulative.shape), np.int64)
+        for step in 2 ** np.arange(BINS.bit_length())[::-1]:
+            further = np.minimum(at + step, BINS - 1)
+            at = np.where(self._at_knots[row, further] <= cumulative, further, at)
+        return self.scale[row] * (KNOTS[at] + (cumulative - self._at_knots[row, at]) / self.rates[row, at])
+
+    def log_probability(self, row: np.ndarray, n: np.ndarray, finished: np.ndarray | bool = True) -> np.ndarray:
+        """log P(N = n) for whole n ≥ 1, or log P(N ≥ n) where not `finished`."""
+        before = self.cumulative(row, n - 1)
+        # Far out, the difference of two large sums keeps no digits, but it is at least the round's lower rate.
+        lower = np.minimum(*(self.rates[row, bin_of(bids / self.scale[row])] for bids in (n - 1, n))) / self.scale[row]
+        step = self.cumulative(row, n) - before
+        step = np.where(step > 1e-9 * before, step, lower)
+        return np.where(finished, np.log(-np.expm1(-step)), 0) - before
+
+    def mean(self, first: np.ndarray) -> np.ndarray:
+        """E[N | N ≥ first] = first + Σ P(N > n) / P(N ≥ first) over n ≥ first: a geometric series in each bin."""
+        scale = self.scale[:, None]
+        starts = np.maximum(np.ceil(KNOTS * scale), first[:, None])
+        rounds, per_round = np.diff(starts, append=np.inf), self.rates / scale
+        reached = self.cumulative(np.arange(len(first)), first - 1)[:, None]
+        at_start = self._at_knots + self.rates * (starts / scale - KNOTS) - reached
+        series = np.expm1(-per_round * rounds) / np.expm1(-per_round)
+        return first + (np.exp(-at_start.clip(0, 700)) * series).sum(1)
+
+    def elasticities(self) -> np.ndarray:
+        """∂ log E[N] / ∂ log hazard in each bin, for a continuous N."""
+        within = self.rates * np.append(WIDTHS, 1e3 * KNOTS[-1])
+        area = np.exp(-self._at_knots) * -np.expm1(-within) / self.rates
+        later = area[:, ::-1].cumsum(1)[:, ::-1] - area
+        own = area - np.exp(-self._at_knots - within) * within / self.rates
+        return -(within * later + own) / area.sum(1, keepdims=True)
+
+    def log_likelihood(self, history: History) -> np.ndarray:
+        return self.log_probability(history.row, history.duration, history.finished)
+
+    def survival_on(self, grid: np.ndarray) -> np.ndarray:
+        return np.exp(-self.cumulative(np.arange(len(self.scale))[:, None], grid))
+
+    @cached_property
+    def _at_knots(self) -> np.ndarray:
+        sums = np.zeros(self.rates.shape)
+        np.cumsum(self.rates[:, :-1] * WIDTHS, axis=1, out=sums[:, 1:])
+        return sums
+
+
+@cache
+def _points(dimensions: int) -> np.ndarray:
+    """Antithetic points with a normal's mean and covariance exactly. The first coordinate, the level, is stratified."""
+    # The legacy generator's stream is frozen, so a saved model forecasts the same under every NumPy.
+    half = np.random.RandomState(0).standard_normal((PAIRS, dimensions))
+    half[:, 0] = ndtri(0.5 + (np.arange(PAIRS) + 0.5) / (2 * PAIRS))
+    half = np.linalg.qr(half)[0] * PAIRS**0.5
+    return np.vstack([half, -half])

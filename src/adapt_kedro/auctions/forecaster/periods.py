@@ -1,0 +1,61 @@
+"""When each of a site's auctions took place: by its date, or else by the order in which the auctions arrived."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+# Each period is this much longer than the one after it, so the recent past is seen finely and the rest cheaply.
+GROWTH = 0.1
+# With dates: the shortest period, a week, and the least length that a history is taken to have. All are in days.
+DAY, WEEK, SHORTEST_SPAN = 1.0, 7.0, 180.0
+# Without dates, the shortest period and a week are these shares of the auctions.
+SHORTEST_SHARE, WEEK_SHARE = 1 / 400, 1 / 20
+
+
+class Periods(NamedTuple):
+    """Oldest first. The `clock` is in days if `dated`, and otherwise counts auctions."""
+
+    period: np.ndarray
+    """Each auction's."""
+    clock: np.ndarray
+    """Each period's mean."""
+    weeks: np.ndarray
+    """Each period's length."""
+    span: float
+    week: float
+    dated: bool
+
+
+def days(dates: pd.Series) -> np.ndarray:
+    """Since 1970; NaN where there is no date."""
+    return dates.to_numpy("datetime64[s]").view(np.int64) / np.where(dates.isna(), np.nan, 86_400)
+
+
+def into_periods(auctions: pd.DataFrame) -> Periods:
+    """`auctions` are one site's, with the `batch` in which each arrived, and any `date` and `sequence`."""
+    clock, dated = _clock(auctions)
+    span = max(float(np.ptp(clock)), SHORTEST_SPAN) if dated else float(len(auctions))
+    shortest, week = (DAY, WEEK) if dated else (span * SHORTEST_SHARE, span * WEEK_SHARE)
+    step = (np.log1p(GROWTH * (clock.max() - clock) / shortest) / np.log1p(GROWTH) + 1e-9).astype(np.int64)
+    steps = np.flatnonzero(np.bincount(step))
+    period = len(steps) - 1 - np.searchsorted(steps, step)
+    sizes = np.bincount(period)
+    lengths = shortest * (1 + GROWTH) ** steps[::-1] if dated else sizes
+    return Periods(period, np.bincount(period, clock) / sizes, lengths / week, span, week, dated)
+
+
+def _clock(auctions: pd.DataFrame) -> tuple[np.ndarray, bool]:
+    batch = auctions["batch"].to_numpy()
+    unknown = pd.Series(np.nan, range(len(batch)))
+    dates = pd.Series(days(auctions["date"])) if "date" in auctions else unknown
+    if dates.hasnans and dates.notna().any():
+        dates = dates.fillna(dates.groupby(batch).transform("median"))
+    if not dates.hasnans:
+        return np.floor(dates.to_numpy()), True
+    order = dates.fillna(pd.Series(auctions["sequence"].to_numpy(float))) if "sequence" in auctions else dates
+    sizes = np.bincount(batch)
+    within = (sizes / 2)[batch]
+    if order.notna().any():
+        within = order.groupby(batch).rank().fillna(pd.Series(within)).to_numpy()
+    return (sizes.cumsum() - sizes)[batch] + within, False

@@ -1,0 +1,130 @@
+"""ADAPT+ once it has been fitted: what is saved of it, and the forecasts that follow from that."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from adapt_kedro.auctions.forecaster.basis import Basis
+from adapt_kedro.auctions.forecaster.drift import Drift
+from adapt_kedro.auctions.forecaster.exposure import BINS, theory_bids
+from adapt_kedro.auctions.forecaster.features import Encoding, Features
+from adapt_kedro.auctions.forecaster.hazards import Hazards
+from adapt_kedro.auctions.forecaster.kernels import Kernel
+from adapt_kedro.auctions.forecaster.ledger import Ledger
+from adapt_kedro.auctions.forecaster.periods import days
+from adapt_kedro.auctions.forecaster.prior_mean import prior_log_hazard
+from adapt_kedro.auctions.forecaster.process import Process
+
+MOST_THREADS = 8
+# Hazards drawn at a time, which bounds memory.
+DRAWN_TOGETHER = 20_000
+PAIRS_TOGETHER = 256
+
+
+def one_blas_thread() -> threadpool_limits:
+    """The number of threads changes the order of sums, and these matrices are too small to gain from more."""
+    return threadpool_limits(1, "blas")
+
+
+class Query(NamedTuple):
+    """Distinct listings to forecast."""
+
+    features: Features
+    scale: np.ndarray
+    """The bids in a unit of time: theory's, at the site's level."""
+    level: np.ndarray
+    drift_variance: np.ndarray
+
+
+@dataclass(frozen=True)
+class Posterior:
+    ledger: Ledger
+    embeddings: pd.DataFrame
+    """Those of the ledger's products."""
+    encoding: Encoding
+    kernel: Kernel
+    basis: Basis
+    precision: np.ndarray
+    """W."""
+    weights: np.ndarray
+    """α."""
+    drifts: tuple[Drift, ...]
+    """One for each site."""
+
+    @cached_property
+    def process(self) -> Process:
+        features = self.encoding.features(self.ledger.listings, self.embeddings)
+        with one_blas_thread():
+            process = Process(self.kernel, features, self.precision, self.basis)
+            process.condition(self.weights)
+        return process
+
+    def query(self, listings: pd.DataFrame, embeddings: pd.DataFrame) -> Query:
+        features = self.encoding.features(listings, embeddings)
+        day = days(listings["date"]) if "date" in listings else np.full(len(listings), np.nan)
+        level, variance = np.zeros((2, len(listings)))
+        for site, drift in enumerate(self.drifts):
+            own = features.site == site
+            level[own], variance[own] = drift.at(day[own])
+        return Query(features, theory_bids(listings) * np.exp(level), level, variance)
+
+    def log_hazard(self, features: Features, coefficients: np.ndarray) -> np.ndarray:
+        return prior_log_hazard(features.increment_share, self.kernel.settings) + coefficients @ self.basis.functions
+
+    def hazards(self, query: Query) -> Hazards:
+        """Each listing's forecast, with the uncertainty about θ and the level integrated out."""
+        rates = np.empty((len(query.scale), BINS))
+
+        def forecast(leaf: int, rows: np.ndarray) -> None:
+            features = query.features.take(rows)
+            means, variances, _ = self.process.moments(leaf, features)
+            variances[:, 0] += query.drift_variance[rows]
+            log_hazard = self.log_hazard(features, means)
+            rates[rows] = Hazards.averaged(query.scale[rows], log_hazard, variances**0.5, self.basis.functions).rates
+
+        self.for_chunks(forecast, query.features)
+        return Hazards(query.scale, rates)
+
+    def draws(self, query: Query, size: int, generator: np.random.Generator) -> Iterator[tuple[np.ndarray, Hazards]]:
+        """Joint draws, as some positions in `query` and hazards with `size` successive rows for each."""
+        sites, site = np.unique(query.features.site, return_inverse=True)
+        shocks, at_a_time = generator.standard_normal((len(sites), size)), max(1, DRAWN_TOGETHER // size)
+        with one_blas_thread():
+            for rows, drawn in self.process.draws(query.features, size, 16 * at_a_time, generator):
+                drawn[:, 0] += np.sqrt(query.drift_variance[rows])[:, None] * shocks[site[rows]]
+                prior = prior_log_hazard(query.features.increment_share[rows], self.kernel.settings)
+                for start in range(0, len(rows), at_a_time):
+                    part = slice(start, start + at_a_time)
+                    log_hazard = drawn[part].transpose(0, 2, 1) @ self.basis.functions + prior[part, None]
+                    yield rows[part], Hazards.of(query.scale[rows[part]].repeat(size), log_hazard.reshape(-1, BINS))
+
+    def contrast_variance(self, query: Query, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """The variance of the log ratio of two listings' mean durations, for pairs of positions in `query`."""
+        variance = np.empty(len(left))
+
+        def compare(leaf: int, pairs: np.ndarray) -> None:
+            rows, position = np.unique([left[pairs], right[pairs]], return_inverse=True)
+            ours, theirs = position.reshape(2, -1)
+            features = query.features.take(rows)
+            means, variances, located = self.process.moments(leaf, features)
+            slopes = (
+                Hazards.of(query.scale[rows], self.log_hazard(features, means)).elasticities() @ self.basis.functions.T
+            )
+            own, shared = (slopes**2 * variances).sum(1), self.process.paired_covariances(located, ours, theirs)
+            variance[pairs] = own[ours] + own[theirs] - 2 * (slopes[ours] * slopes[theirs] * shared).sum(1)
+
+        self.for_chunks(compare, query.features.take(left), PAIRS_TOGETHER)
+        return variance.clip(min=0)
+
+    def for_chunks(self, work: Callable[[int, np.ndarray], None], features: Features, size: int = 512) -> None:
+        """Each thread takes whole chunks, so results do not depend on how many there are."""
+        chunks = list(self.process.chunks(features, size))
+        with one_blas_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+            list(pool.map(lambda chunk: work(*chunk), chunks))

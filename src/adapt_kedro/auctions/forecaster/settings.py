@@ -1,0 +1,113 @@
+"""Everything that can be set in ADAPT+. One set of values serves every site, and it is saved with the model."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from adapt_kedro.learning.options import Options
+
+Factor = Literal[
+    "price_trend", "price_range", "price", "price_close", "price_exact", "fee", "pace", "rule",
+    "meaning", "words", "product", "covariate",
+]  # fmt: skip
+
+
+class Term(Options):
+    """A product of kernels, with the prior medians of its variance in the hazard's level and in its shape.
+
+    With no factors it is constant. A term with the factor `covariate` is repeated for each covariate.
+    """
+
+    factors: tuple[Factor, ...]
+    level: PositiveFloat
+    shape: PositiveFloat
+
+
+def _term(level: float, shape: float, *factors: Factor) -> Term:
+    return Term(factors=factors, level=level, shape=shape)
+
+
+TERMS = (
+    _term(0.1, 0.2),
+    _term(0.05, 0.05, "price_trend"),
+    _term(0.02, 0.04, "price_range"),
+    _term(0.01, 0.01, "price"),
+    _term(0.004, 0.004, "fee"),
+    _term(0.03, 0.04, "pace"),
+    _term(0.01, 0.01, "rule"),
+    _term(0.01, 0.02, "pace", "price_range"),
+    _term(0.01, 0.01, "fee", "price_range"),
+    _term(0.03, 0.015, "meaning"),
+    _term(0.04, 0.02, "meaning", "price"),
+    _term(0.04, 0.02, "meaning", "price_range"),
+    _term(0.01, 0.005, "meaning", "fee"),
+    _term(0.02, 0.01, "meaning", "pace"),
+    _term(0.04, 0.01, "words", "price"),
+    _term(0.02, 0.01, "words", "pace"),
+    _term(0.02, 0.02, "product", "price_close"),
+    _term(0.02, 0.01, "product", "price_close", "rule"),
+    _term(0.002, 0.002, "product", "price_exact"),
+    _term(0.01, 0.01, "covariate"),
+    _term(0.005, 0.01, "covariate", "price_range"),
+    _term(0.005, 0.005, "covariate", "meaning"),
+    _term(0.005, 0.005, "covariate", "product", "price_close"),
+)
+
+
+class LengthScales(Options):
+    """The distance over which each kernel in `kernels.py` falls to about 1/e."""
+
+    price_trend: PositiveFloat = 4.0
+    price_range: PositiveFloat = 1.5
+    price: PositiveFloat = 1.0
+    price_close: PositiveFloat = 0.1
+    price_exact: PositiveFloat = 0.05
+    fee: PositiveFloat = 0.1
+    pace: PositiveFloat = 1.5
+    rule: PositiveFloat = 0.25
+    meaning: PositiveFloat = 0.5
+    covariate: PositiveFloat = 0.3
+
+
+class DriftSettings(Options):
+    """The prior of a site's level over time. Each mapping is from a standard deviation to its prior probability."""
+
+    walk: dict[PositiveFloat, PositiveFloat] = {0.01: 0.5, 0.03: 0.25, 0.1: 0.15, 0.3: 0.07, 1.0: 0.03}  # noqa: RUF012
+    """How far the level wanders over the length of the history."""
+    noise: dict[PositiveFloat, PositiveFloat] = {0.005: 0.6, 0.03: 0.2, 0.06: 0.12, 0.15: 0.08}  # noqa: RUF012
+    """How far one week departs from the level, and then returns."""
+    jump_size: PositiveFloat = 0.6
+    """The standard deviation of a sudden, lasting change."""
+    jump_chance: float = Field(default=0.04, gt=0, lt=1)
+    """The prior probability of one more such change, anywhere in the history."""
+
+
+class ForecasterSettings(Options):
+    """The settings of a `Forecaster`. docs/methods.md has the equations that they belong to."""
+
+    terms: tuple[Term, ...] = Field(default=TERMS, min_length=1)
+    """The terms whose sum is the covariance between listings."""
+    length_scales: LengthScales = LengthScales()
+    variance_spread: PositiveFloat = 1.2
+    """The prior standard deviation of the log of each term's variance."""
+    learning_steps: int = Field(default=4, ge=0)
+    """Scoring steps on each site's variances. With 0 they stay at their prior medians."""
+    shared_across_sites: float = Field(default=0.5, ge=0, le=1)
+    """The correlation of each term between two sites."""
+    shape_functions: int = Field(default=23, ge=0, le=27)
+    """How many functions of time give the hazard its shape. With 0, hazards are proportional to theory's."""
+    shape_length_scale: PositiveFloat = 1.2
+    """Their length scale, in log time."""
+    simulated_bidders: bool = True
+    """Whether the prior mean is the simulated bidders' hazard, or else constant."""
+    drift: DriftSettings | None = DriftSettings()
+    """None treats every auction as equally recent."""
+    exact_listings: PositiveInt = 1750
+    """The most listings for which the process is exact. Variances are learned on 0.8 of this many a site."""
+    inducing_points: PositiveInt = 768
+    """How many listings carry what is global in a larger history. The shape uses a third as many."""
+
+    def changes(self) -> str:
+        """As `repr`, without what is at its default."""
+        changed = (f"{name}={getattr(self, name)!r}" for name in self.model_dump(exclude_defaults=True))
+        return f"ForecasterSettings({', '.join(changed)})"
