@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from adapt_kedro.auctions.reader import (
     NamedTable,
@@ -205,7 +207,14 @@ def test_only_running_auctions_start_from_their_bids(headers, cells, options, so
 
 @pytest.mark.parametrize(
     ("headers", "cell"),
-    [("Running", "yes"), ("Clicks,Running", "3,yes"), ("Bids,Live", "many,1"), ("Current bid", "3")],
+    [
+        ("Running", "yes"),
+        ("Clicks,Running", "3,yes"),
+        ("Bids,Live", "many,1"),
+        ("Current bid", "3"),
+        ("Clicks,Time left", "3,0:09"),
+        ("Status", "running"),
+    ],
 )
 def test_a_running_auction_without_its_bids_is_asked_about(headers, cell):
     with pytest.raises(InputError, match=r"row 2: is running.*reading\.listings\.columns\.bids_so_far"):
@@ -239,3 +248,20 @@ def test_slips_in_categories_are_pointed_out(caplog):
     assert "site has 'north' and 'North', which count as different" in caplog.text
     kept = read_auctions(table("timer", "10", "#N/A"), covariates=["timer"], set_aside=True)
     assert kept["timer"].tolist() == [10]
+
+
+def test_bids_that_nothing_marks_as_live_are_pointed_out(caplog):
+    assert not read_listings(listings("Bids", "310"))["bids_so_far"].any()
+    assert "If 'Bids' holds the bids of live auctions" in caplog.text
+
+
+@given(
+    cells=st.lists(st.text('019.,e=-/"\n电 ', max_size=6).map("0{}".format), min_size=1, max_size=3),
+    header=st.sampled_from(["SKU", "price", "Final price", "item", "Fee", "status", "sequence", "data"]),
+)
+def test_any_own_column_comes_back_as_typed_and_changes_nothing_else(cells, header):
+    plain = read_listings(listings("x", *[""] * len(cells))).drop(columns="x")
+    quoted = ['"{}"'.format(cell.replace('"', '""')) for cell in cells]
+    read = read_listings(listings(header, *quoted))
+    pd.testing.assert_frame_equal(read, plain.assign(**{header: cells}))
+    pd.testing.assert_frame_equal(check_listings(read), read)

@@ -81,7 +81,7 @@ def _stacked(original: Figure) -> Figure:
     for panel, place in placed:
         panel.set_subplotspec(grid[places.index(place.num1)])
         for label in (panel.title, panel.xaxis.label):
-            label.set_wrap(True)
+            label.set_wrap("$" not in label.get_text())  # Wrapping measures such a text as a formula.
         if not place.is_first_col() and len(panel.get_shared_y_axes().get_siblings(panel)) > 1:
             panel.tick_params(labelleft=True)
     rows = placed[0][1].get_gridspec().nrows
@@ -106,7 +106,10 @@ def _narrow_legend(figure: Figure, legend: Legend) -> float:
     columns = max(1, int(72 * PANEL_WIDTH / (size * (0.55 * max(map(len, labels)) + 5))))
     figure.legends.remove(legend)
     title = legend.get_title().get_text()
-    keys = [key or Patch(visible=False) for key in legend.legend_handles]
+    # A legend keeps only one part of a key such as an error bar with a marker, so the panels' own come first.
+    drawn = {label: key for panel in figure.axes for key, label in zip(*panel.get_legend_handles_labels(), strict=True)}
+    kept = zip(labels, legend.legend_handles, strict=True)
+    keys = [drawn.get(label) or key or Patch(visible=False) for label, key in kept]
     figure.legend(keys, labels, title=title, loc="outside lower center", ncols=columns, fontsize=size)
     return (len(labels) - 1) // columns * 1.5 * size / 72
 

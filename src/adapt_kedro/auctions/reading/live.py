@@ -9,6 +9,7 @@ import pandas as pd
 
 from adapt_kedro.auctions.reading.layouts import HISTORY, RUNNING_WORDS
 from adapt_kedro.files import Column, Layout, Table, read_further
+from adapt_kedro.files.columns import header_key
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ def bids_of_the_running(
     state = read_further(table, own, signs, headers)
     running, certain = _running(state, retail)
     if not running.any():
+        if signs is IN_A_FILE and not state.parsed:
+            _warn_of_unused_bids(table.source, own)
         return np.zeros(len(table))
     counts = read_further(table, own, _BIDS, headers)
     if "duration" not in counts and not certain:
@@ -47,6 +50,16 @@ def bids_of_the_running(
     return np.where(running, np.nan_to_num(bids), 0)
 
 
+def _warn_of_unused_bids(source: str, own: pd.DataFrame) -> None:
+    if header := next((header for header in own if header_key(header) in _OF_HISTORY["duration"].ranks), None):
+        logger.warning(
+            "%s: every auction is forecast from its start. If %r holds the bids of live auctions, "
+            "set reading.listings.columns.bids_so_far to it.",
+            source,
+            header,
+        )
+
+
 def _running(state: Table, retail: np.ndarray) -> tuple[np.ndarray, bool]:
     """Which rows are under way, and whether that holds even in a table that counts no bids."""
     for name, value in (("running", 1), ("censored", 1), ("finished", 0)):
@@ -56,9 +69,10 @@ def _running(state: Table, retail: np.ndarray) -> tuple[np.ndarray, bool]:
     pushed_up = state.filled("current_price", 0)
     is_auction_price = 2 * np.sum(pushed_up < retail / 2) > len(state) and bool(np.any(pushed_up > 0))
     if "status" in state:
-        said = pd.Series(state["status"]).str.casefold().isin(RUNNING_WORDS).to_numpy()
-        if said.any():
-            return said, is_auction_price
+        status = pd.Series(state["status"]).str.casefold()
+        if (said := status.isin(RUNNING_WORDS)).any():
+            # A product on sale is "active" or "open" too.
+            return said.to_numpy(), is_auction_price or not status[said].isin(("active", "open")).all()
     if "time_left" in state:
-        return pd.Series(state["time_left"]).str.contains("[1-9]").to_numpy(bool), is_auction_price
+        return pd.Series(state["time_left"]).str.contains("[1-9]").to_numpy(bool), True
     return (pushed_up > 0) & is_auction_price, is_auction_price
