@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from pydantic import PositiveInt
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -45,11 +46,18 @@ def _on_one_thread(function: Callable[..., Result], task: tuple[Any, ...]) -> Re
 @contextmanager
 def _backend(compute: Compute) -> Iterator[None]:
     if compute.scheduler is None:
-        with parallel_config("loky", n_jobs=compute.workers or min(cpu_count(), DEFAULT_MOST_WORKERS)):
-            yield
+        workers = compute.workers or min(cpu_count(), DEFAULT_MOST_WORKERS)
+        try:
+            with parallel_config("loky", n_jobs=workers):
+                yield
+        except TerminatedWorkerError as error:
+            raise InputError(
+                "A worker process was killed, most often because memory ran out. No result was changed. Run again "
+                f"with fewer workers: --params compute.workers={max(1, workers // 2)}"
+            ) from error
         return
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
 
         client = Client(compute.scheduler, timeout=10)
     except ImportError as error:
@@ -59,5 +67,11 @@ def _backend(compute: Compute) -> Iterator[None]:
             f"No Dask scheduler answers at {compute.scheduler}. Start one, or leave compute.scheduler unset."
         ) from error
     # Scattered data dies with its worker, whereas arguments sent with a task let the scheduler run it again.
-    with client, parallel_config("dask", n_jobs=-1):
-        yield
+    try:
+        with client, parallel_config("dask", n_jobs=-1):
+            yield
+    except KilledWorker as error:
+        raise InputError(
+            "A task killed every Dask worker that tried it, most often because memory ran out. No result was changed. "
+            "Give each worker more memory, and run again."
+        ) from error

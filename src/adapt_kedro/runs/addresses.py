@@ -53,6 +53,8 @@ def reaching(address: str) -> Iterator[None]:
         raise
     except Exception as error:  # the clients of object stores share no base class
         if protocol_of(address) != "file":
+            if isinstance(error, FileNotFoundError):
+                raise InputError(f"{shown(address)} does not exist. Check the address.") from error
             cause = str(error).replace(address, shown(address)).partition("\n")[0] or type(error).__name__
             raise InputError(
                 f"{shown(address)} cannot be used ({cause}). Check the address, the connection, and the entry "

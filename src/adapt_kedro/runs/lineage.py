@@ -45,7 +45,7 @@ class Lineage:
         self._inputs = {name: _describe(name, catalog) for name in sorted(pipeline.inputs())}
 
     def stale(self) -> set[str]:
-        """The results that are missing, changed or of another origin, and all that are made from them."""
+        """The results that are missing, changed or of another origin, and all that are made with or from them."""
         stale: set[str] = set()
         for name, node in self._makers.items():  # in the order of running
             record = self._record(name)
@@ -53,7 +53,7 @@ class Lineage:
                 name in self.results
                 and record != {"origin": self._origin(name), "checksum": self.results[name].checksum()}
             ):
-                stale.add(name)
+                stale.update(node.outputs)
         return stale & self.results.keys()
 
     def note_pending(self) -> set[str]:

@@ -11,6 +11,7 @@ from kedro.config import MissingConfigException
 from kedro.framework import project
 from kedro.framework.session import KedroSession
 from kedro.framework.session.store import BaseSessionStore
+from kedro.runner import SequentialRunner
 from kedro.validation.exceptions import ParameterValidationError
 from kedro.validation.type_extractor import TypeExtractor
 from pydantic import TypeAdapter, ValidationError
@@ -21,6 +22,9 @@ from adapt_kedro.runs.hooks import close_run
 from adapt_kedro.runs.parameters import nested
 
 DEFAULT_PIPELINE = "domain_shift"
+# These log every load and save, repeat each error, advise resuming from files that a failed run discards, and warn
+# when the working folder is in no project.
+CHATTY = ("kedro.io", "kedro.pipeline", "kedro.runner", "kedro.validation", "kedro_viz.integrations.kedro")
 MISTAKES = (InputError, ParameterValidationError, MissingConfigException)
 
 
@@ -37,8 +41,7 @@ def find_mistake(error: BaseException | None) -> BaseException | None:
 
 class Session(KedroSession):
     def run(self, pipeline_name: str | None = None, pipeline_names: list[str] | None = None, **options: Any) -> Any:  # type: ignore[override]
-        # These log every load and save, repeat each error, and advise resuming from files that a failed run discards.
-        for chatty in ("kedro.io", "kedro.pipeline", "kedro.runner", "kedro.validation"):
+        for chatty in CHATTY:
             logging.getLogger(chatty).setLevel(logging.CRITICAL)
         # By its own name, since for __default__ Kedro imports every pipeline.
         asked = [pipeline_name] if pipeline_name else pipeline_names or ["__default__"]
@@ -86,6 +89,7 @@ def run_pipelines(
     if project.PACKAGE_NAME != "adapt_kedro":
         project.configure_project("adapt_kedro")
     with Session.create(env=env, runtime_params=_literal(nested(parameters or {}))) as session:
+        options.setdefault("runner", SequentialRunner())  # kedro-viz follows a run only if it is told
         session.run(pipeline_names=names.split(",") if isinstance(names, str) else list(names), **options)
 
 

@@ -13,14 +13,14 @@ DEFAULT_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
-def hub_cache() -> str:
-    """Hugging Face's own cache or, for a user who cannot have one, ours."""
+def hub_cache() -> str | None:
+    """A folder for a user who cannot have Hugging Face's own cache, and otherwise None."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     if Path(HF_HUB_CACHE).parts[0] != "~":
         with suppress(OSError):
             Path(HF_HUB_CACHE).mkdir(parents=True, exist_ok=True)
-            return HF_HUB_CACHE
+            return None
     return str(cache_folder() / "hub")
 
 
