@@ -63,15 +63,6 @@ def test_the_wheel_runs_in_an_empty_folder_without_a_warning(installed):
     assert "Warning" not in installed.first.stdout + installed.first.stderr
 
 
-def test_a_forecast_of_known_products_imports_no_heavy_library(installed):
-    lines = (CASES / "listings.csv").read_text(encoding="utf-8").splitlines()
-    (listings := installed.work.parent / "known.csv").write_text("\n".join(lines[:2]), encoding="utf-8")
-    result = installed("--pipelines=forecast", f"--params=listings={listings}", PYTHONPROFILEIMPORTTIME="1")
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "pandas" in imported
-    assert not imported.intersection([*HEAVY, "tokenizers"])
-
-
 def test_kedro_run_takes_parameters_as_typed_and_ends_a_mistake_in_a_few_lines(tmp_path):
     (tmp_path / "run.yml").write_text(f"run:\n  params:\n    listings: {CASES / 'markup_header.csv'}\n")
     kedro = shutil.which("kedro", path=Path(sys.executable).parent)

@@ -2,6 +2,7 @@
 
 from os import PathLike, fspath
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 from kedro.config import MissingConfigException
 from kedro.io import DataCatalog
@@ -22,7 +23,7 @@ def open_catalog(env: str | None = None, data_dir: Address | None = None) -> Dat
     It reads the configuration without importing the pipelines, which would take seconds.
     """
     configured = _configured(env, data_dir)
-    store = configured["model"].store
+    store = cast(ForecasterDataset, configured["model"]).store
     with store.reading(), reaching(store.address):
         files = [PurePosixPath(file) for file in store.files("")]
     held = {str(path) for file in files for path in (file, file.parent)}
@@ -43,7 +44,7 @@ def open_catalog(env: str | None = None, data_dir: Address | None = None) -> Dat
 
 def open_models(env: str | None = None, data_dir: Address | None = None) -> ForecasterDataset:
     """The dataset `model`, whose `versions()`, `load_version(number)` and `restore(number)` reach the kept models."""
-    return _configured(env, data_dir)["model"]
+    return cast(ForecasterDataset, _configured(env, data_dir)["model"])
 
 
 def _configured(env: str | None, data_dir: Address | None) -> DataCatalog:

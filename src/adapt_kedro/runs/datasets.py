@@ -21,6 +21,8 @@ from adapt_kedro.runs.store import Store
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from adapt_kedro.supply_chain.forecaster.model import PriceForecaster
+
 # kedro-viz knows a preview's kind by the name of its type.
 TablePreview = NewType("TablePreview", dict)
 ImagePreview = NewType("ImagePreview", str)
@@ -47,7 +49,8 @@ class ResultDataset(AbstractDataset):
             filepath = f"{root}/{filepath.rpartition('/')[2]}"
         self.store = Store(root, (results or {}).get("credentials"))
         self.name = PurePosixPath(filepath[len(root) + 1 :]).as_posix()
-        self.folder = self.name.rpartition("/")[0]
+        # The pipeline's, which a run locks.
+        self.folder = self.name.partition("/")[0] if "/" in self.name else ""
         self.metadata = metadata
         self.pending: Path | None = None
         # Whether what is stored came from other code, parameters or inputs than the run's, or is damaged.
@@ -202,6 +205,18 @@ class FigureDataset(ResultDataset):
         figure, padded = Image.open(io.BytesIO(self.load())).convert("RGB"), io.BytesIO()
         ImageOps.pad(figure, (figure.width, max(figure.size)), color="white").save(padded, "png")
         return ImagePreview(base64.b64encode(padded.getvalue()).decode())
+
+
+class PriceForecasterDataset(ResultDataset):
+    """A saved PriceForecaster's one file."""
+
+    def _write(self, data: "PriceForecaster", path: Path) -> None:
+        path.write_bytes(data.to_bytes())
+
+    def _read(self, path: Path) -> "PriceForecaster":
+        from adapt_kedro.supply_chain.forecaster.model import PriceForecaster
+
+        return PriceForecaster.from_bytes(path.read_bytes(), self.store.shown(self.name))
 
 
 def checksum(path: Path) -> str | None:

@@ -58,12 +58,12 @@ class Lineage:
 
     def note_pending(self) -> set[str]:
         """Records what the run has saved. Returns the stored results that came from what it replaces."""
-        saved = {name: result for name, result in self.results.items() if result.pending and result.is_pending}
+        saved = {name: item.pending for name, item in self.results.items() if item.pending and item.is_pending}
         changed: set[str] = set()
         for name, node in self._makers.items():
             if name in saved:
-                result = saved[name]
-                record = {"origin": self._origin(name), "checksum": checksum(result.pending) or ""}
+                result = self.results[name]
+                record = {"origin": self._origin(name), "checksum": checksum(saved[name]) or ""}
                 if record["checksum"] != self._record(name).get("checksum"):
                     changed.add(name)
                 self.records[result.store, result.folder][result.name] = record

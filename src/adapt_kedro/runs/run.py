@@ -3,7 +3,7 @@
 import json
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from kedro.io import DataCatalog
 from kedro.pipeline import Pipeline
@@ -25,7 +25,7 @@ class Run:
             for result in sorted(results, key=lambda result: result.name):
                 if (place := (result.store, result.folder)) not in self._pending:
                     self._pending[place] = held.enter_context(result.store.writing(result.folder))
-                result.pending = self._pending[place] / PurePosixPath(result.name).name
+                result.pending = self._pending[place] / result.name.replace("/", " ")
                 held.callback(_release, result)
             self._lineage = Lineage(whole, catalog)
             for name in self._lineage.stale() if reuses else ():

@@ -88,7 +88,8 @@ def run_pipelines(
     """
     if project.PACKAGE_NAME != "adapt_kedro":
         project.configure_project("adapt_kedro")
-    with Session.create(env=env, runtime_params=_literal(nested(parameters or {}))) as session:
+    session = Session.create(env=env, runtime_params=_literal(nested(parameters or {})))
+    with session:
         options.setdefault("runner", SequentialRunner())  # kedro-viz follows a run only if it is told
         session.run(pipeline_names=names.split(",") if isinstance(names, str) else list(names), **options)
 
