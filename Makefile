@@ -3,16 +3,33 @@ BIN := .venv/bin
 # lifelines needs an older pandas, so the benchmarks have an environment of their own.
 BENCHMARK_BIN := .venv-benchmarks/bin
 BENCHMARKS ?= speed decisions ablation peers reader supply_chain
+OLDEST_BIN := .venv-oldest/bin
+PYTEST := -m pytest --numprocesses=2 --dist=loadfile
+TORCH := $(shell grep '^torch==' constraints.txt)
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install run test lint viz benchmarks
+# A new environment with PyTorch's CPU build: from pip's own sources if they have it, or else from PyTorch's index.
+# Where neither does, the next step takes PyPI's.
+define environment
+	$(PYTHON) -m venv $(@D)
+	@$(@D)/bin/pip install --quiet --no-deps "$(TORCH)+cpu" 2>/dev/null \
+	|| $(@D)/bin/pip install --quiet --no-deps --retries 0 --index-url $(TORCH_INDEX) "$(TORCH)" 2>/dev/null \
+	|| echo "$(TORCH_INDEX) cannot be reached, so PyTorch comes from PyPI: on Linux, several GB."
+endef
+
+.PHONY: install run test test-oldest lint viz benchmarks
 
 install: .venv/.installed
 
 run: .venv/.installed
-	$(BIN)/kedro run --pipeline=domain_shift
+	$(BIN)/kedro run --pipelines=domain_shift
 
 test: .venv/.installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python $(PYTEST)
+
+# The same tests, with each dependency at its lower bound.
+test-oldest: .venv-oldest/.installed
+	OMP_NUM_THREADS=1 $(OLDEST_BIN)/python $(PYTEST)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -27,7 +44,7 @@ benchmarks: .venv-benchmarks/.installed
 	for name in $(BENCHMARKS); do $(BENCHMARK_BIN)/python benchmarks/$$name.py || exit 1; done
 
 .venv/.installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	$(environment)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
@@ -35,7 +52,15 @@ benchmarks: .venv-benchmarks/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
+.venv-oldest/.installed: pyproject.toml constraints.txt
+	$(environment)
+	sed '/^benchmarks = /d' pyproject.toml | grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' | sed 's/"//; s/\[.*\]//; s/>=/==/' > $(@D)/oldest.txt
+	$(OLDEST_BIN)/pip install --quiet --constraint $(@D)/oldest.txt --editable ".[dev]"
+	touch $@
+
 .venv-benchmarks/.installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv-benchmarks
+	$(environment)
 	$(BENCHMARK_BIN)/pip install --quiet --constraint constraints.txt --editable ".[benchmarks]"
+	@# It asks for an older PyTorch than it needs. The extra lists what it imports.
+	$(BENCHMARK_BIN)/pip install --quiet --no-deps lightgbmlss==0.6.1
 	touch $@
