@@ -1,10 +1,12 @@
-# Where auctions come from. --env swoopo sets source to swoopo; a file in `auctions` takes the place of either.
+# Where auctions come from. --env swoopo, bidoo or real (both sites) sets source; a file in `auctions` takes its place.
 source: synthetic
 auctions: null
 swoopo_dir: null  # a folder with the two published files, instead of the download
+bidoo_dir: null   # a folder with prepared_data.csv, likewise
 
 download:
   url: https://raw.githubusercontent.com/YogaWang7/ADAPT/1b999ec9491b8bf0a1d88878842397c82c758d76/data
+  bidoo_url: https://raw.githubusercontent.com/hs904/AuctionAI/e89790089444f6b0c9f9f6907ac2a60cbf883e87/Data
   cache_dir: null  # null is the user's cache folder
 
 synthetic:

@@ -1,1 +1,2 @@
 source: swoopo
+auctions: null

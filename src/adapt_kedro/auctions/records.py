@@ -1,5 +1,6 @@
 """Auctions grouped by configuration: the form in which every model reads a history."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +10,8 @@ import pandas as pd
 # The paper's s = {r, v, b, d}, and what the winner of a fixed-price auction pays.
 CONFIGURATION = ["product", "retail_price", "bid_fee", "bid_increment", "fixed_price"]
 RULE = ["bid_fee", "bid_increment"]
+# What a run's tables add to the auctions' own columns.
+LABELS = ["data", "configuration", "mislabelled", "twin"]
 
 
 def prize(configurations: pd.DataFrame) -> np.ndarray:
@@ -16,15 +19,47 @@ def prize(configurations: pd.DataFrame) -> np.ndarray:
     return configurations["retail_price"].to_numpy(float) - configurations["fixed_price"].to_numpy(float)
 
 
-def tabulate(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Checked auction records as two tables: numbered configurations, and auctions that refer to them."""
-    number = records.groupby(CONFIGURATION, sort=False).ngroup().to_numpy()
+def tabulate(records: pd.DataFrame, covariates: Sequence[str] = ()) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Checked auction records as two tables: numbered configurations, and auctions that refer to them.
+
+    Auctions share a configuration only if their site and `covariates` agree too.
+    """
+    key = [*CONFIGURATION, *records.columns.intersection(["site"]), *covariates]
+    number = records.groupby(key, sort=False, dropna=False, observed=True).ngroup().to_numpy()
     _, first = np.unique(number, return_index=True)
-    configurations = records[CONFIGURATION].iloc[first].reset_index(drop=True)
+    configurations = records[key].iloc[first].reset_index(drop=True)
     configurations.insert(0, "configuration", configurations.index)
-    auctions = records.drop(columns=CONFIGURATION).reset_index(drop=True)
+    auctions = records.drop(columns=key).reset_index(drop=True)
     auctions.insert(0, "configuration", number)
     return configurations, auctions
+
+
+def untabulate(configurations: pd.DataFrame, auctions: pd.DataFrame) -> pd.DataFrame:
+    """The `auctions` of these `configurations`, in their order, as a user would bring them."""
+    position = pd.Index(configurations["configuration"]).get_indexer(auctions["configuration"])
+    parts = configurations.iloc[position[position >= 0]], auctions[position >= 0]
+    return pd.concat([part.drop(columns=LABELS, errors="ignore").reset_index(drop=True) for part in parts], axis=1)
+
+
+def sound(configurations: pd.DataFrame) -> pd.DataFrame:
+    """Those whose source does not mark them as mislabelled."""
+    return configurations[~configurations["mislabelled"]]
+
+
+def sound_auctions(configurations: pd.DataFrame, auctions: pd.DataFrame) -> pd.DataFrame:
+    """A run's records as a history for the Forecaster."""
+    return untabulate(sound(configurations), auctions)
+
+
+def covariates_of(configurations: pd.DataFrame) -> list[str]:
+    """The names of the covariates that have a value somewhere in a table of configurations."""
+    others = configurations.drop(columns=[*LABELS, *CONFIGURATION, "site"], errors="ignore")
+    return list(others.columns[others.notna().any()])
+
+
+def sites_of(configurations: pd.DataFrame) -> pd.Series:
+    """Each configuration's site, which is "" where it has no name."""
+    return configurations["site"] if "site" in configurations else pd.Series("", configurations.index)
 
 
 @dataclass(frozen=True)
@@ -49,7 +84,7 @@ class History:
         span = int(duration.max(initial=0)) + 1
         keys, entry = np.unique((row * span + duration) * 2 + auctions["finished"].to_numpy(bool), return_inverse=True)
         count = np.bincount(entry, auctions["count"].to_numpy() if "count" in auctions else None).astype(float)
-        kept = configurations.set_index("configuration").loc[numbers, CONFIGURATION]
+        kept = configurations.set_index("configuration").loc[numbers].drop(columns=LABELS, errors="ignore")
         return cls(kept, keys // 2 // span, keys // 2 % span, keys % 2 == 1, count)
 
     @classmethod

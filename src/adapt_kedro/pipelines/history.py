@@ -9,4 +9,4 @@ RECORDS = ["configurations", "auctions", "true_distributions", "set_aside"]
 
 def ingest_node(outputs: list[str] = RECORDS) -> Node:
     inputs = ["params:source", "history_input", "swoopo_input", "params:reading", "params:synthetic", "params:download"]
-    return Node(ingest, inputs, outputs, name="read_auctions")
+    return Node(ingest, [*inputs, "bidoo_input"], outputs, name="read_auctions")

@@ -1,19 +1,25 @@
-"""The three sources of auctions, each as the same four tables."""
+"""Every source of auctions as the same four tables."""
 
+import logging
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from adapt_kedro.auctions.reader import Reading, read_history
-from adapt_kedro.auctions.records import tabulate
-from adapt_kedro.auctions.sources.swoopo import MISLABELLED_FEE, Download, download_swoopo, read_swoopo
-from adapt_kedro.auctions.sources.synthetic import Market, make_configurations, simulate
+from adapt_kedro.auctions.records import LABELS, tabulate
+from adapt_kedro.auctions.sources.bidoo import read_bidoo
+from adapt_kedro.auctions.sources.options import Download, Market
+from adapt_kedro.auctions.sources.swoopo import read_swoopo
 from adapt_kedro.errors import InputError
 from adapt_kedro.files.given import GivenTable
 
 SYNTHETIC = "synthetic market"
-SWOOPO = "Swoopo, real auctions"
+SITES = {"swoopo": read_swoopo, "bidoo": read_bidoo}
+# Each value of the parameter `source`, and its real sites.
+SOURCES = {"synthetic": [], "swoopo": ["swoopo"], "bidoo": ["bidoo"], "real": ["swoopo", "bidoo"]}
+
+logger = logging.getLogger(__name__)
 
 
 class Records(NamedTuple):
@@ -25,35 +31,73 @@ class Records(NamedTuple):
 
 
 def ingest(
-    source: Literal["synthetic", "swoopo"],
+    source: str,
     history: GivenTable | None,
     swoopo_dir: str | Path | None,
     reading: Reading,
     market: Market,
     download: Download,
+    bidoo_dir: str | Path | None = None,
 ) -> Records:
     """A user's file if one is named, and otherwise the environment's source."""
-    if source not in ("synthetic", "swoopo"):
-        raise InputError(f"source must be synthetic or swoopo, not {source}. Your own file goes in auctions=FILE.")
-    if swoopo_dir is not None and history is not None:
-        raise InputError("auctions and swoopo_dir name two different histories. Give one of them.")
-    if swoopo_dir is not None and source != "swoopo":
-        raise InputError("swoopo_dir is read only with --env swoopo. Add that, or leave swoopo_dir out.")
-    truth = pd.DataFrame({"configuration": pd.Series(dtype="int64"), "nll": 0.0, "crps": 0.0})
-    set_aside = pd.DataFrame({"file": pd.Series(dtype=str), "row": 0, "reason": pd.Series(dtype=str)})
+    if source not in SOURCES:
+        raise InputError(
+            f"source must be one of {', '.join(SOURCES)}, not {source}. Your own file goes in auctions=FILE."
+        )
     if history is not None:
-        records, set_aside = read_history(history.content, reading)
-        data, (configurations, auctions) = history.label, tabulate(records)
-    elif source == "swoopo":
-        folder = download_swoopo(download) if swoopo_dir is None else Path(swoopo_dir).expanduser()
-        data, (configurations, auctions) = SWOOPO, read_swoopo(folder)
-    else:
-        data, (configurations, counts) = SYNTHETIC, make_configurations(market)
-        auctions, truth = simulate(configurations, counts, market.noise, market.seed)
-    configurations["mislabelled"] = (configurations["bid_fee"] == MISLABELLED_FEE) & (data == SWOOPO)
-    return Records(*(from_data(table, data) for table in (configurations, auctions, truth, set_aside)))
+        return records_of(*read_history(history.content, reading), reading, history.label)
+    folders = {"swoopo": swoopo_dir, "bidoo": bidoo_dir}
+    if sites := SOURCES[source]:
+        tables = _joined([SITES[site](folders[site], download) for site in sites])
+        return _records(f"{' and '.join(map(str.title, sites))}, real auctions", *tables)
+    for site in (site for site, folder in folders.items() if folder is not None):
+        logger.warning("This run is on the synthetic market. %s_dir is read only with --env %s or real.", site, site)
+    # Here, because the simulation imports torch.
+    from adapt_kedro.auctions.sources.synthetic import make_configurations, simulate
+
+    configurations, counts = make_configurations(market)
+    return _records(SYNTHETIC, configurations, *simulate(configurations, counts, market.noise, market.seed))
+
+
+def records_of(auctions: pd.DataFrame, set_aside: pd.DataFrame, reading: Reading, data: str) -> Records:
+    """The tables of a history that has been read, which `data` names."""
+    if taken := [name for name in reading.covariates if name in LABELS]:
+        raise InputError(
+            f"A covariate cannot be called {taken[0]}, as the results have such a column. Give it another name, "
+            f"and set reading.columns.THAT_NAME to {taken[0]}."
+        )
+    return _records(data, *tabulate(auctions, reading.covariates), set_aside=set_aside)
 
 
 def from_data(table: pd.DataFrame, data: str) -> pd.DataFrame:
     """`table` with a first column that says which data it came from."""
     return table.assign(data=data)[["data", *table.columns.drop("data", errors="ignore")]]
+
+
+def _records(
+    data: str,
+    configurations: pd.DataFrame,
+    auctions: pd.DataFrame,
+    truth: pd.DataFrame | None = None,
+    set_aside: pd.DataFrame | None = None,
+) -> Records:
+    if truth is None:
+        truth = pd.DataFrame({"configuration": pd.Series(dtype="int64"), "mean_duration": 0.0, "nll": 0.0, "crps": 0.0})
+    if set_aside is None:
+        set_aside = pd.DataFrame({"file": pd.Series(dtype=str), "row": 0, "reason": pd.Series(dtype=str)})
+    marked = configurations.get("mislabelled", pd.Series(False, configurations.index)).eq(True)
+    tables = configurations.assign(mislabelled=marked), auctions, truth, set_aside
+    return Records(*(from_data(table, data) for table in tables))
+
+
+def _joined(sites: list[tuple[pd.DataFrame, pd.DataFrame]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each site's configurations are numbered on from the last one's."""
+    first, parts = 0, []
+    for tables in sites:
+        parts.append([table.assign(configuration=table["configuration"] + first) for table in tables])
+        first += len(tables[0])
+    configurations, auctions = (pd.concat(tables, ignore_index=True) for tables in zip(*parts, strict=True))
+    if "sequence" in auctions:
+        # A site whose auctions have no order is all of one moment.
+        auctions["sequence"] = auctions["sequence"].fillna(0).astype("int64")
+    return configurations, auctions

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from adapt_kedro.auctions.records import CONFIGURATION, prize
+from adapt_kedro.auctions.sources.options import Market
 from adapt_kedro.auctions.sources.products import make_products
 from adapt_kedro.auctions.theory.bins import BIN_NAMES, EDGES, bin_masses
 from adapt_kedro.auctions.theory.equilibrium import HORIZON, Equilibrium, Stakes
 from adapt_kedro.auctions.theory.parameters import RATIONAL, Bidders
-from adapt_kedro.learning.options import Options
 from adapt_kedro.learning.threads import one_thread
 
 # Each value with the share of listings that have it.
@@ -24,13 +23,6 @@ CROWDS = {
 }
 # A distribution is followed until this little mass is left.
 TAIL = 1e-9
-
-
-class Market(Options):
-    configurations: int = Field(1200, ge=1, le=200_000)
-    # The standard deviation of the Gaussian noise on each probability, as a share of it.
-    noise: NonNegativeFloat = 0.2
-    seed: NonNegativeInt = 0
 
 
 def make_configurations(market: Market) -> tuple[pd.DataFrame, np.ndarray]:

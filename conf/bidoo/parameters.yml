@@ -1,0 +1,2 @@
+source: bidoo
+auctions: null

@@ -1,0 +1,2 @@
+source: real
+auctions: null
