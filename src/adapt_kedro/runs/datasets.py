@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 TablePreview = NewType("TablePreview", dict)
 ImagePreview = NewType("ImagePreview", str)
 JSONPreview = NewType("JSONPreview", str)
+# Width over height. kedro-viz stretches a figure to a side panel of this shape, and crops a wider one when it is
+# expanded, so a preview gets margins.
+PREVIEW_SHAPE = 1.5
 
 
 class ResultDataset(AbstractDataset):
@@ -201,9 +204,9 @@ class FigureDataset(ResultDataset):
     def preview(self) -> ImagePreview:
         from PIL import Image, ImageOps
 
-        # kedro-viz scales a preview by its height and crops the rest, so a wide figure gets margins above and below.
         figure, padded = Image.open(io.BytesIO(self.load())).convert("RGB"), io.BytesIO()
-        ImageOps.pad(figure, (figure.width, max(figure.size)), color="white").save(padded, "png")
+        width = max(figure.width, round(figure.height * PREVIEW_SHAPE))
+        ImageOps.pad(figure, (width, round(width / PREVIEW_SHAPE)), color="white").save(padded, "png", compress_level=3)
         return ImagePreview(base64.b64encode(padded.getvalue()).decode())
 
 
