@@ -45,6 +45,11 @@ games_input:
   filepath: ${_results}/{run}/game_distributions.parquet
   metadata: {kedro-viz: {layer: II. game theory}}
 
+"{run}.forecaster_hazards":
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/{run}/forecaster_hazards.parquet
+  metadata: {kedro-viz: {layer: III. duration networks}}
+
 "{run}.{kind}_mixtures":
   type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/{kind}_mixtures.parquet
