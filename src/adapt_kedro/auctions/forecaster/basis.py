@@ -32,9 +32,10 @@ class Basis(NamedTuple):
         imagined = -np.diff(1 / (1 + KNOTS), append=0)
         share = (1 / (1 + endings.sum(1) / HALF_SAY)) @ endings + IMAGINED_ENDINGS * imagined
         share = (1 - EVEN_SHARE) * share / share.sum() + EVEN_SHARE / BINS
-        distance = 3**0.5 * np.abs(LOG_CENTRES[:, None] - LOG_CENTRES) / settings.shape_length_scale
+        distance = np.abs(LOG_CENTRES[:, None] - LOG_CENTRES) / settings.shape_length_scale
         centring = np.eye(BINS) - share
-        covariance = centring @ ((1 + distance) * np.exp(-distance)) @ centring.T
+        smooth = (1 + 3**0.5 * distance) * np.exp(-(3**0.5) * distance)
+        covariance = centring @ (smooth + settings.shape_roughness * np.exp(-distance)) @ centring.T
         common = _leading(covariance, share, settings.shape_functions)
         rare = _leading(covariance - common.T @ common, np.ones(BINS), TAIL_FUNCTIONS * (len(common) > 0))
         shapes = np.vstack([common, rare])

@@ -6,14 +6,17 @@ import pandas as pd
 from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.kernels import KernelTerm
 from adapt_kedro.auctions.forecaster.posterior import Posterior, Query
-from adapt_kedro.auctions.records import CONFIGURATION
+from adapt_kedro.auctions.records import CONFIGURATION, RULE
 
 # In the order in which they are applied.
 CAUSES = ("site", "product", "rule", "covariates")
+RULE_FACTORS = {"fee", "pace", "rule"}
 NEAREST = 3
 # Below this cosine between embeddings, two descriptions have little in common.
 LIKE = 0.4
 PRODUCTS_TOGETHER = 2**24
+# How many of a site's listings stand for its usual one.
+TYPICAL_LISTINGS = 256
 
 
 def explain(listings: pd.DataFrame, query: Query, posterior: Posterior) -> pd.DataFrame:
@@ -30,17 +33,20 @@ def explain(listings: pd.DataFrame, query: Query, posterior: Posterior) -> pd.Da
     )
 
 
-def _cause(term: KernelTerm) -> str:
+def _cause(term: KernelTerm, rules_vary: bool) -> str:
     if "covariate" in term.factors:
         return "covariates"
-    if {"fee", "pace", "rule"} & set(term.factors):
+    if rules_vary and RULE_FACTORS & set(term.factors):
         return "rule"
-    return "product" if term.factors else "site"
+    return "product" if set(term.factors) - RULE_FACTORS else "site"
 
 
 def _effects(query: Query, posterior: Posterior) -> pd.DataFrame:
     """Factors whose product with theory's mean is the forecast's, at the forecast's own uncertainty throughout."""
-    causes, means = np.array([_cause(term) for term in posterior.kernel.terms]), np.empty((len(query.scale), 5))
+    rules_vary = len(posterior.ledger.listings[RULE].drop_duplicates()) > 1
+    causes = np.array([_cause(term, rules_vary) for term in posterior.kernel.terms])
+    means = np.empty((len(query.scale), 1 + len(CAUSES)))
+    typical = _typical_parts(causes, posterior)
 
     def decompose(leaf: int, rows: np.ndarray) -> None:
         features = query.features.take(rows)
@@ -50,6 +56,9 @@ def _effects(query: Query, posterior: Posterior) -> pd.DataFrame:
         for step, cause in enumerate([None, *CAUSES]):
             if cause in causes:
                 so_far = so_far + posterior.process.means(leaf, features, causes == cause)
+            if cause is not None:
+                centres = typical[features.site.clip(max=len(typical) - 1)]
+                so_far = so_far + (centres.sum(1) if cause == "site" else -centres[:, step - 2])
             log_hazard = posterior.log_hazard(features, so_far)
             hazards = Hazards.averaged(scale, log_hazard, variances**0.5, posterior.basis.functions)
             means[rows, step], scale = hazards.mean(np.ones(len(rows))), query.scale[rows]
@@ -57,6 +66,25 @@ def _effects(query: Query, posterior: Posterior) -> pd.DataFrame:
     posterior.for_chunks(decompose, query.features)
     effects = pd.DataFrame(means[:, 1:] / means[:, :-1], columns=[f"{cause}_effect" for cause in CAUSES])
     return pd.concat([pd.Series(means[:, 0], name="theory_mean"), effects], axis=1).assign(duration_mean=means[:, -1])
+
+
+def _typical_parts(causes: np.ndarray, posterior: Posterior) -> np.ndarray:
+    """What each cause after the site adds to θ on each site's usual listing, which counts as the site's own effect.
+
+    The shape is (sites + 1, causes, K), and the last row, for an unseen site, is 0.
+    """
+    process, sites = posterior.process, len(posterior.drifts)
+    typical = np.zeros((sites + 1, len(CAUSES) - 1, len(posterior.basis.variances)))
+    for site in range(sites):
+        rows = np.flatnonzero(process.features.site == site)
+        sample = process.features.take(rows[:: -(-len(rows) // TYPICAL_LISTINGS)])
+        for leaf, part in process.chunks(sample, TYPICAL_LISTINGS):
+            for position, cause in enumerate(CAUSES[1:]):
+                if cause in causes:
+                    typical[site, position] += process.means(leaf, sample.take(part), causes == cause).sum(0) / len(
+                        sample
+                    )
+    return typical
 
 
 def _own_auctions(listings: pd.DataFrame, posterior: Posterior) -> pd.DataFrame:

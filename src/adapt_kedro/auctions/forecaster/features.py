@@ -10,6 +10,8 @@ from scipy import sparse
 from adapt_kedro.auctions.records import CONFIGURATION
 
 WORD_COLUMNS = 2**16
+# Prices are in the site's usual fees, so that an item stays itself when the fee moves; but only within this factor.
+FEE_BAND = 2.0
 # How many of a covariate's values stand for all of them, where a listing's own is missing.
 TYPICAL_VALUES = 32
 
@@ -119,10 +121,11 @@ class Encoding:
             listings[name].to_numpy(float) for name in ("retail_price", "bid_fee", "bid_increment", "fixed_price")
         )
         usual = self.usual_fees.reindex(listings["site"]).to_numpy(float)
+        unit = np.where(np.isnan(usual), fee, usual.clip(fee / FEE_BAND, fee * FEE_BAND))
         usual = np.where(np.isnan(usual), fee, usual)
         coordinates = [covariate.coordinates(listings[covariate.name]) for covariate in self.covariates]
         # Rounded, so that amounts in another currency give the very same numbers.
-        ratios = np.round([retail / usual, fee / usual, increment / (fee + increment), fixed / retail], 9)
+        ratios = np.round([retail / unit, fee / usual, increment / (fee + increment), fixed / retail], 9)
         return Features(
             Products.of(embeddings.loc[names]),
             product,

@@ -123,5 +123,15 @@ def _update_drifts(
         shape = float(np.clip((rising.sum() + 5) / (expected.sum() + 5), 0.2, 5))
         information = np.diag(np.sqrt(precision) @ share) - share.T @ (share - level.solve(share))
         shift = shape * (expected - ended) + shape**2 * information @ drift.stretch
+        # What one or two listings do may be their own doing, however many auctions they have.
+        evidence = share * np.sqrt(precision)[:, None]
+        narrowness = (_concentration(evidence) - _concentration(evidence.sum(1))).clip(min=0)
+        doubted = np.eye(len(shift)) + information * settings.listing_surprise**2 * narrowness**2
+        information, shift = np.linalg.solve(doubted, information), np.linalg.solve(doubted, shift)
         updated.append(infer_drift(own, shape**2 * information, shift, shape, settings))
     return updated
+
+
+def _concentration(evidence: np.ndarray) -> np.ndarray:
+    """1 over the effective number of listings."""
+    return (evidence**2).sum(0) / evidence.sum(0) ** 2

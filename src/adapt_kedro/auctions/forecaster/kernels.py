@@ -1,8 +1,8 @@
 """How alike two listings are.
 
-    k(x, x′) = c(site, site′) · Σₜ √(vₜ(site)·vₜ(site′)) · Πⱼ kⱼ(x, x′),    j over the factors of term t
+    k(x, x′) = c(x, x′) · Σₜ √(vₜ(site)·vₜ(site′)) · Πⱼ kⱼ(x, x′),    j over the factors of term t
 
-c is 1 within a site and `shared_across_sites` between two. There is one such kernel for the hazard's level and one
+c is 1 within a market and `shared_across_sites` between two. There is one such kernel for the hazard's level and one
 for its shape, with variances v of their own. Every factor kⱼ is 1 between a listing and itself. Δ is an absolute
 difference, and ℓ the factor's length scale.
 """
@@ -160,13 +160,22 @@ class Kernel:
         deviations = np.sqrt(self._variances_of(right)).transpose(1, 2, 0)
         for site in np.unique(left.site):
             own = np.flatnonzero(left.site == site)
-            correlation = np.where(right.site == site, 1, self.settings.shared_across_sites)
-            weights = np.sqrt(self._variances_of(left.take(own[:1])))[0, :, :, None] * deviations * correlation
+            weights = np.sqrt(self._variances_of(left.take(own[:1])))[0, :, :, None] * deviations
             for rows in np.array_split(own, max(1, len(own) * len(right) // TILE)):
                 total[:, rows] = np.einsum(
                     "gtr,tlr->glr", weights.astype(np.float32), self.stack(left.take(rows), right)
                 )
-        return total
+        return np.multiply(total, self.correlation(left, right), out=total)
+
+    def correlation(self, left: Features, right: Features) -> np.ndarray:
+        """c = ρ + (1 − ρ)·[same site]·exp(−½ (Δ log fee / ℓ)²): a site at quite another fee is another market."""
+        shared, length = self.settings.shared_across_sites, self.settings.length_scales.market
+
+        def against_right(markets: np.ndarray) -> np.ndarray:
+            alike = _decay(_gap(np.log(markets.real), np.log(right.fee)) ** 2, 2 * length**2)
+            return shared + (1 - shared) * alike * (markets.imag[:, None] == right.site)
+
+        return _by_value(left.fee + 1j * left.site, against_right)
 
     def diagonal(self, features: Features) -> np.ndarray:
         return self._variances_of(features).sum(2).T

@@ -28,25 +28,25 @@ def _term(level: float, shape: float, *factors: Factor) -> Term:
 
 
 TERMS = (
-    _term(0.1, 0.2),
-    _term(0.05, 0.05, "price_trend"),
-    _term(0.02, 0.04, "price_range"),
-    _term(0.01, 0.01, "price"),
-    _term(0.004, 0.004, "fee"),
-    _term(0.03, 0.04, "pace"),
-    _term(0.01, 0.01, "rule"),
-    _term(0.01, 0.02, "pace", "price_range"),
-    _term(0.01, 0.01, "fee", "price_range"),
-    _term(0.03, 0.015, "meaning"),
-    _term(0.04, 0.02, "meaning", "price"),
-    _term(0.04, 0.02, "meaning", "price_range"),
-    _term(0.01, 0.005, "meaning", "fee"),
-    _term(0.02, 0.01, "meaning", "pace"),
-    _term(0.04, 0.01, "words", "price"),
-    _term(0.02, 0.01, "words", "pace"),
-    _term(0.02, 0.02, "product", "price_close"),
-    _term(0.02, 0.01, "product", "price_close", "rule"),
-    _term(0.002, 0.002, "product", "price_exact"),
+    _term(0.05, 0.1),
+    _term(0.015, 0.015, "price_trend"),
+    _term(0.015, 0.04, "price_range"),
+    _term(0.007, 0.01, "price"),
+    _term(0.003, 0.004, "fee"),
+    _term(0.02, 0.04, "pace"),
+    _term(0.007, 0.01, "rule"),
+    _term(0.007, 0.02, "pace", "price_range"),
+    _term(0.007, 0.01, "fee", "price_range"),
+    _term(0.02, 0.015, "meaning"),
+    _term(0.03, 0.02, "meaning", "price"),
+    _term(0.03, 0.02, "meaning", "price_range"),
+    _term(0.007, 0.005, "meaning", "fee"),
+    _term(0.015, 0.01, "meaning", "pace"),
+    _term(0.03, 0.01, "words", "price"),
+    _term(0.015, 0.01, "words", "pace"),
+    _term(0.025, 0.03, "product", "price_close"),
+    _term(0.015, 0.01, "product", "price_close", "rule"),
+    _term(0.003, 0.003, "product", "price_exact"),
     _term(0.01, 0.01, "covariate"),
     _term(0.005, 0.01, "covariate", "price_range"),
     _term(0.005, 0.005, "covariate", "meaning"),
@@ -65,6 +65,7 @@ class LengthScales(Options):
     fee: PositiveFloat = 0.1
     pace: PositiveFloat = 1.5
     rule: PositiveFloat = 0.25
+    market: PositiveFloat = 1.0
     meaning: PositiveFloat = 0.5
     covariate: PositiveFloat = 0.3
 
@@ -80,6 +81,8 @@ class DriftSettings(Options):
     """The standard deviation of a sudden, lasting change."""
     jump_chance: float = Field(default=0.04, gt=0, lt=1)
     """The prior probability of one more such change, anywhere in the history."""
+    listing_surprise: float = Field(default=0.8, ge=0)
+    """The standard deviation by which a period's only listing may depart from the site's level."""
 
 
 class ForecasterSettings(Options):
@@ -88,7 +91,7 @@ class ForecasterSettings(Options):
     terms: tuple[Term, ...] = Field(default=TERMS, min_length=1)
     """The terms whose sum is the covariance between listings."""
     length_scales: LengthScales = LengthScales()
-    variance_spread: PositiveFloat = 1.2
+    variance_spread: PositiveFloat = 1.4
     """The prior standard deviation of the log of each term's variance."""
     learning_steps: int = Field(default=4, ge=0)
     """Scoring steps on each site's variances. With 0 they stay at their prior medians."""
@@ -96,8 +99,10 @@ class ForecasterSettings(Options):
     """The correlation of each term between two sites."""
     shape_functions: int = Field(default=23, ge=0, le=27)
     """How many functions of time give the hazard its shape. With 0, hazards are proportional to theory's."""
-    shape_length_scale: PositiveFloat = 1.2
+    shape_length_scale: PositiveFloat = 2.0
     """Their length scale, in log time."""
+    shape_roughness: float = Field(default=0.1, ge=0)
+    """The weight of an exponential kernel of the same length beside the smooth one, for sharp steps in a hazard."""
     simulated_bidders: bool = True
     """Whether the prior mean is the simulated bidders' hazard, or else constant."""
     drift: DriftSettings | None = DriftSettings()

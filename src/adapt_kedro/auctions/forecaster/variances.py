@@ -60,7 +60,8 @@ def _learn_site(
     size, rows = len(features), np.arange(len(features))
     stack = np.empty((len(kernel.terms), size, size), np.float32)
     for tile in np.array_split(rows, max(1, size**2 // TILE)):
-        stack[:, tile] = kernel.stack(features.take(tile), features)
+        some = features.take(tile)
+        stack[:, tile] = kernel.stack(some, features) * kernel.correlation(some, features)
     # A site's terms rise and fall together, in part.
     prior_precision = np.linalg.inv(kernel.settings.variance_spread**2 * (np.eye(len(stack)) + 0.5))
     log_variances, no_loadings = centre.copy(), np.zeros((size, 0), np.float32)
