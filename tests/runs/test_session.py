@@ -81,6 +81,21 @@ def test_an_unknown_pipeline_or_environment_lists_the_known(pipeline, env, messa
         run_kedro(pipeline, "data", env=env)
 
 
+def test_an_unknown_node_lists_the_known(tiny, run_kedro):
+    with pytest.raises(InputError, match=r"fit.*The nodes are: train\.read, train\.fit"):
+        run_kedro("train", "data", from_nodes=["fit"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [({"sql": "SELECT 1"}, "needs a type"), ({"type": "pandas.SQLQueryDataset", "credentials": "shop"}, "needs shop")],
+)
+def test_a_catalog_entry_that_lacks_a_part_is_named(entry, message, tiny, run_kedro, write_local):
+    write_local("catalog.yml", {"finished": entry})
+    with pytest.raises(InputError, match=f"entry finished {message}"):
+        run_kedro("train", "data")
+
+
 def test_a_users_text_is_not_markup_to_kedros_own_log_handler(tiny, run_kedro, monkeypatch, capsys):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     monkeypatch.setattr(sys, "displayhook", sys.displayhook)

@@ -1,10 +1,9 @@
 """The catalog as a notebook sees it."""
 
-from os import PathLike, fspath
+from os import PathLike, fspath, getenv
 from pathlib import Path, PurePosixPath
 from typing import cast
 
-from kedro.config import MissingConfigException
 from kedro.io import DataCatalog
 from kedro.utils import find_kedro_project
 
@@ -50,7 +49,9 @@ def open_models(env: str | None = None, data_dir: Address | None = None) -> Fore
 def _configured(env: str | None, data_dir: Address | None) -> DataCatalog:
     def load(address: str | None) -> ConfigLoader:
         parameters = {} if address is None else {"data_dir": address}
-        return ConfigLoader(str(conf_source()), env=env, runtime_params=parameters, **CONFIG_LOADER_ARGS)
+        return ConfigLoader(
+            str(conf_source()), env=env or getenv("KEDRO_ENV"), runtime_params=parameters, **CONFIG_LOADER_ARGS
+        )
 
     if data_dir is None:
         # Where a run would put them: Kedro reads a relative path from the top of the project.
@@ -58,8 +59,4 @@ def _configured(env: str | None, data_dir: Address | None) -> DataCatalog:
     else:
         address, start = fspath(data_dir), Path.cwd()
     loader = load(str((start / local_path(address)).resolve()) if protocol_of(address) == "file" else address)
-    try:
-        credentials = loader["credentials"]
-    except MissingConfigException:
-        credentials = {}
-    return DataCatalog.from_config(loader["catalog"], credentials)
+    return DataCatalog.from_config(loader["catalog"], loader.credentials())

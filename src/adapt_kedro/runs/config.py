@@ -107,7 +107,13 @@ class ConfigLoader(OmegaConfigLoader):
             return self._data_dir
         return super()._get_runtime_value(variable, *default)
 
-    def results(self) -> dict[str, Any]:
+    def credentials(self) -> dict[str, Any]:
+        try:
+            return self["credentials"]
+        except MissingConfigException:
+            return {}
+
+    def _results(self) -> dict[str, Any]:
         """The `path` of the environment's results, and the name of their `credentials`."""
         address = self._address("data_dir") or "data"
         if "{" in address or "}" in address:
@@ -120,10 +126,14 @@ class ConfigLoader(OmegaConfigLoader):
         return {"path": f"{self._data_dir}/{self['globals']['folder']}", **self._credentials("data_dir", address)}
 
     def _catalog(self) -> dict[str, Any]:
-        results = self.results()
+        results = self._results()
         catalog = self._load("catalog")
-        for entry in catalog.values():
-            if not isinstance(entry, dict) or not str(entry.get("type")).startswith("adapt_kedro.runs."):
+        for name, entry in catalog.items():
+            if not isinstance(entry, dict) or "type" not in entry:
+                raise InputError(f"The catalog entry {name} needs a type, such as pandas.SQLQueryDataset.")
+            if isinstance(key := entry.get("credentials"), str) and key not in self.credentials():
+                raise InputError(f"The catalog entry {name} needs {key} in conf/local/credentials.yml.")
+            if not str(entry["type"]).startswith("adapt_kedro.runs."):
                 continue
             if "parameter" not in entry:
                 entry.setdefault("results", dict(results))
@@ -145,10 +155,5 @@ class ConfigLoader(OmegaConfigLoader):
 
     def _credentials(self, parameter: str, address: str) -> dict[str, str]:
         """Those named after the parameter, or else after the protocol."""
-        if protocol_of(address) == "file":
-            return {}
-        try:
-            known = self["credentials"]
-        except MissingConfigException:
-            return {}
+        known = {} if protocol_of(address) == "file" else self.credentials()
         return next(({"credentials": name} for name in (parameter, protocol_of(address)) if name in known), {})

@@ -11,6 +11,7 @@ from kedro.config import MissingConfigException
 from kedro.framework import project
 from kedro.framework.session import KedroSession
 from kedro.framework.session.store import BaseSessionStore
+from kedro.pipeline import Pipeline
 from kedro.runner import SequentialRunner
 from kedro.validation.exceptions import ParameterValidationError
 from kedro.validation.type_extractor import TypeExtractor
@@ -25,6 +26,7 @@ DEFAULT_PIPELINE = "domain_shift"
 # These log every load and save, repeat each error, advise resuming from files that a failed run discards, and warn
 # when the working folder is in no project.
 CHATTY = ("kedro.io", "kedro.pipeline", "kedro.runner", "kedro.validation", "kedro_viz.integrations.kedro")
+SELECTIONS = ("tags", "node_names", "from_nodes", "to_nodes", "from_inputs", "to_outputs")
 MISTAKES = (InputError, ParameterValidationError, MissingConfigException)
 
 
@@ -50,6 +52,7 @@ class Session(KedroSession):
             if name not in project.pipelines:
                 choices = ", ".join(known for known in project.pipelines if known != "__default__")
                 raise RefusedRun(f"There is no pipeline {name}. Choose from: {choices}.")
+        _check_selection(names, options)
         try:
             return super().run(pipeline_names=names, **options)
         except Exception as error:
@@ -70,6 +73,15 @@ class Session(KedroSession):
             except ValidationError as error:
                 faults += describe_faults(error, name)
         return faults
+
+
+def _check_selection(names: list[str], options: dict[str, Any]) -> None:
+    """Kedro's message names the node that is not there, but comes with a traceback."""
+    whole = sum((project.pipelines[name] for name in names), Pipeline([]))
+    try:
+        whole.filter(**{name: options.get(name) for name in SELECTIONS})
+    except ValueError as error:
+        raise RefusedRun(f"{error} The nodes are: {', '.join(node.name for node in whole.nodes)}.") from error
 
 
 class SessionStore(BaseSessionStore):

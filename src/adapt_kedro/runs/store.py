@@ -22,6 +22,8 @@ from adapt_kedro.runs.commit import Changes, Commit, LocalCommit
 
 # No commit takes this long, so an older claim by another machine is a killed run's.
 CLAIM_SECONDS = 600
+# As in train/model/model.json. data_dir may hold much else, which is not searched.
+DEEPEST = 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Store:
         """`name` if it is a file, or else the files under it that are not hidden."""
         if self.fs.isfile(path := self.path(name)):
             return [name]
-        inner = (found[len(path) + 1 :] for found in self.fs.find(path) if not self.is_local or Path(found).is_file())
+        found = self.fs.find(path, maxdepth=DEEPEST)
+        inner = (file[len(path) + 1 :] for file in found if not self.is_local or Path(file).is_file())
         return [f"{name}/{each}".lstrip("/") for each in inner if "/." not in f"/{each}"]
 
     def read(self, name: str) -> bytes | None:
