@@ -31,7 +31,9 @@ class Forecast:
     """Each listing's position in `distinct`."""
     bids_so_far: np.ndarray
     extrapolation: np.ndarray
-    """Whether each listing's site, price, fee, increment or a covariate lies outside what the model has seen."""
+    """Whether each listing's site, format, price, fee, increment or covariates lie outside what the model has seen."""
+    log_mean_error: np.ndarray
+    """The standard error of the log of each listing's true mean duration, from its start."""
     draws: Draws
 
     def __len__(self) -> int:

@@ -19,7 +19,7 @@ PAIRS = 32
 # Log hazards are held within this of 0, where an auction ends at once or never.
 LOG_HAZARD_LIMIT = 16.0
 # Listings averaged at a time, so that their draws stay in the processor's cache.
-TILE = 32
+TILE = 64
 RATE_COLUMNS = [f"hazard_{start:.4g}" for start in KNOTS]
 
 
@@ -37,18 +37,22 @@ class Hazards:
     @classmethod
     def averaged(cls, scale: np.ndarray, log_hazard: np.ndarray, deviations: np.ndarray, functions: np.ndarray) -> Self:
         """The mixture over log hazards `log_hazard + ε·functions`, where each εₖ is normal with its own deviation."""
-        rates, points = np.empty_like(log_hazard), _points(len(functions))
+        rates, points = np.empty_like(log_hazard), _points(len(functions)).astype(np.float32)
         integral = np.triu(np.ones((BINS - 1, BINS - 1))) * WIDTHS[:, None]
+        log_hazard, deviations, functions, integral = (
+            array.astype(np.float32) for array in (log_hazard[:, :-1], deviations, functions[:, :-1], integral)
+        )
         for start in range(0, len(scale), TILE):
             rows = slice(start, start + TILE)
             shocks = (points[:, None] * deviations[rows]).reshape(-1, len(functions))
-            drawn = (shocks @ functions[:, :-1]).reshape(len(points), -1, BINS - 1)
-            drawn += log_hazard[rows, :-1]
+            drawn = (shocks @ functions).reshape(len(points), -1, BINS - 1)
+            drawn += log_hazard[rows]
             np.exp(drawn.clip(-LOG_HAZARD_LIMIT, LOG_HAZARD_LIMIT, out=drawn), out=drawn)
             cumulative = (drawn.reshape(-1, BINS - 1) @ integral).reshape(drawn.shape)
+            # −log mean exp(−H), in a form that keeps its digits where H is tiny and where it is huge.
             least = cumulative.min(0)
-            relative = np.exp(np.maximum(least - cumulative, -50, out=cumulative), out=cumulative)
-            rates[rows, :-1] = np.diff(least - np.log(relative.mean(0)), prepend=0) / WIDTHS
+            excess = np.expm1(np.maximum(least - cumulative, -30, out=cumulative), out=cumulative)
+            rates[rows, :-1] = np.diff(least - np.log1p(excess.mean(0).astype(float)), prepend=0) / WIDTHS
         rates[:, -1] = rates[:, -2]
         return cls(scale, rates.clip(min=np.exp(-LOG_HAZARD_LIMIT)))
 

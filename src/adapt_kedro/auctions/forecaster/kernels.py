@@ -22,7 +22,7 @@ PACE_FLOOR = 0.02
 # Below about this share, an auction turns into one with no increment, which is another format.
 NO_INCREMENT = 0.003
 # Entries of a matrix worked on at a time, so that its factors stay in the processor's cache.
-TILE = 2**17
+TILE = 2**16
 
 
 class Pairs:
@@ -157,14 +157,16 @@ class Kernel:
     def __call__(self, left: Features, right: Features) -> np.ndarray:
         """The level's covariances and the shape's: shape (2, left, right)."""
         total = np.empty((2, len(left), len(right)), np.float32)
-        deviations = np.sqrt(self._variances_of(right)).transpose(1, 2, 0)
-        for site in np.unique(left.site):
-            own = np.flatnonzero(left.site == site)
-            weights = np.sqrt(self._variances_of(left.take(own[:1])))[0, :, :, None] * deviations
+        deviations, theirs = np.sqrt(self.variances), self._by_site(right)
+        for site, own in self._by_site(left):
             for rows in np.array_split(own, max(1, len(own) * len(right) // TILE)):
-                total[:, rows] = np.einsum(
-                    "gtr,tlr->glr", weights.astype(np.float32), self.stack(left.take(rows), right)
-                )
+                stack = self.stack(left.take(rows), right)
+                for other, columns in theirs:
+                    weights = (deviations[site] * deviations[other]).astype(np.float32)
+                    if len(theirs) == 1:
+                        total[:, rows] = np.tensordot(weights, stack, 1)
+                    else:
+                        total[:, rows[:, None], columns] = np.tensordot(weights, stack[..., columns], 1)
         return np.multiply(total, self.correlation(left, right), out=total)
 
     def correlation(self, left: Features, right: Features) -> np.ndarray:
@@ -178,7 +180,7 @@ class Kernel:
         return _by_value(left.fee + 1j * left.site, against_right)
 
     def diagonal(self, features: Features) -> np.ndarray:
-        return self._variances_of(features).sum(2).T
+        return self.variances.sum(2)[self._site_rows(features)].T
 
     def stack(self, left: Features, right: Features) -> np.ndarray:
         """Each term's matrix at unit variance: shape (terms, left, right)."""
@@ -196,8 +198,12 @@ class Kernel:
                 matrix *= factor
         return stack
 
-    def _variances_of(self, features: Features) -> np.ndarray:
-        return self.variances[features.site.clip(max=len(self.variances) - 1)]
+    def _site_rows(self, features: Features) -> np.ndarray:
+        return features.site.clip(max=len(self.variances) - 1)
+
+    def _by_site(self, features: Features) -> list[tuple[int, np.ndarray]]:
+        rows = self._site_rows(features)
+        return [(site, np.flatnonzero(rows == site)) for site in np.unique(rows)]
 
 
 def _gap(left: np.ndarray, right: np.ndarray) -> np.ndarray:

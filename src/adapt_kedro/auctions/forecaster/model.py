@@ -96,7 +96,8 @@ class Forecaster:
         row, distinct, query = self._query(checked, embeddings)
         outside = is_extrapolation(distinct, posterior)[row]
         so_far = checked["bids_so_far"].to_numpy()
-        return Forecast(posterior.hazards(query), row, so_far, outside, partial(posterior.draws, query))
+        hazards, errors = posterior.hazards(query)
+        return Forecast(hazards, row, so_far, outside, errors[row], partial(posterior.draws, query))
 
     def score(self, auctions: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> float:
         """The mean log-likelihood of `auctions`; higher is better. A running one is censored."""
@@ -105,7 +106,7 @@ class Forecaster:
             raise InputError("There are no auctions to score.")
         row, _, query = self._query(checked, embeddings)
         outcome = checked["duration"].to_numpy(), checked["finished"].to_numpy()
-        return float(self._fitted.hazards(query).log_probability(row, *outcome).mean())
+        return float(self._fitted.hazards(query)[0].log_probability(row, *outcome).mean())
 
     def explain(self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each listing: its own record, what moved its forecast from theory's, and its nearest known ones."""

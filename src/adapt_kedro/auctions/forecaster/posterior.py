@@ -78,9 +78,9 @@ class Posterior:
     def log_hazard(self, features: Features, coefficients: np.ndarray) -> np.ndarray:
         return prior_log_hazard(features.increment_share, self.kernel.settings) + coefficients @ self.basis.functions
 
-    def hazards(self, query: Query) -> Hazards:
-        """Each listing's forecast, with the uncertainty about θ and the level integrated out."""
-        rates = np.empty((len(query.scale), BINS))
+    def hazards(self, query: Query) -> tuple[Hazards, np.ndarray]:
+        """Each listing's forecast, with θ and the level integrated out; and the standard error of its log mean."""
+        rates, errors = np.empty((len(query.scale), BINS)), np.empty(len(query.scale))
 
         def forecast(leaf: int, rows: np.ndarray) -> None:
             features = query.features.take(rows)
@@ -88,9 +88,10 @@ class Posterior:
             variances[:, 0] += query.drift_variance[rows]
             log_hazard = self.log_hazard(features, means)
             rates[rows] = Hazards.averaged(query.scale[rows], log_hazard, variances**0.5, self.basis.functions).rates
+            errors[rows] = np.sqrt((self._slopes(log_hazard) ** 2 * variances).sum(1))
 
         self.for_chunks(forecast, query.features)
-        return Hazards(query.scale, rates)
+        return Hazards(query.scale, rates), errors
 
     def draws(self, query: Query, size: int, generator: np.random.Generator) -> Iterator[tuple[np.ndarray, Hazards]]:
         """Joint draws, as some positions in `query` and hazards with `size` successive rows for each."""
@@ -114,14 +115,16 @@ class Posterior:
             ours, theirs = position.reshape(2, -1)
             features = query.features.take(rows)
             means, variances, located = self.process.moments(leaf, features)
-            slopes = (
-                Hazards.of(query.scale[rows], self.log_hazard(features, means)).elasticities() @ self.basis.functions.T
-            )
+            slopes = self._slopes(self.log_hazard(features, means))
             own, shared = (slopes**2 * variances).sum(1), self.process.paired_covariances(located, ours, theirs)
             variance[pairs] = own[ours] + own[theirs] - 2 * (slopes[ours] * slopes[theirs] * shared).sum(1)
 
         self.for_chunks(compare, query.features.take(left), PAIRS_TOGETHER)
         return variance.clip(min=0)
+
+    def _slopes(self, log_hazard: np.ndarray) -> np.ndarray:
+        """∂ log E[N] / ∂θ."""
+        return Hazards.of(np.ones(len(log_hazard)), log_hazard).elasticities() @ self.basis.functions.T
 
     def for_chunks(self, work: Callable[[int, np.ndarray], None], features: Features, size: int = 512) -> None:
         """Each thread takes whole chunks, so results do not depend on how many there are."""

@@ -18,7 +18,7 @@ SMALLEST_NEIGHBOURHOOD = 256
 # Inducing points are picked from this many times as many listings.
 CANDIDATES = 3
 # Joint draws are exact among this many listings. In a larger batch, half as many carry what the listings share.
-EXACT_DRAWS = 768
+EXACT_DRAWS = 512
 
 
 class Inducing(NamedTuple):
@@ -171,5 +171,5 @@ class Process:
 
 def _pseudo_inverse_root(covariance: np.ndarray) -> np.ndarray:
     values, vectors = eigh(covariance, driver="evd")
-    kept = values > 1e-7 * values.max()
+    kept = values > 1e-6 * values.max()
     return vectors[:, kept] / np.sqrt(values[kept])

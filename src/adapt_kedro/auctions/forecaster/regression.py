@@ -95,13 +95,14 @@ class Regression:
     def project(self, neighbourhood: int, covariance: np.ndarray, loadings: np.ndarray) -> Projection:
         """`covariance` is between the new inputs and the neighbourhood's."""
         part = self.neighbourhoods[neighbourhood]
-        local = (covariance * part.root_precision) @ part.eigenvectors
+        # Single precision serves for variances, and this product is most of a large forecast's time.
+        local = covariance @ np.multiply(part.root_precision[:, None], part.eigenvectors, dtype=np.float32)
         return Projection(neighbourhood, loadings, local - loadings @ part.loadings.T if loadings.size else local)
 
     def covariances(self, new: Projection, prior: np.ndarray, left: Rows = ALL, right: Rows = ALL) -> np.ndarray:
         """Each output's posterior covariance between pairs of new inputs, given their K. By default, its variance."""
         damping = self.neighbourhoods[new.neighbourhood].damping(self.tiers)
-        explained = (new.local[left] * new.local[right]) @ damping * self.tiers
+        explained = (new.local[left] * new.local[right]) @ damping.astype(new.local.dtype) * self.tiers
         roots = (self.shared_root(new, tier) for tier in range(len(self.tiers)))
         shared = np.column_stack([(root[left] * root[right]).sum(1) for root in roots])
         remainder = prior - (new.loadings[left] * new.loadings[right]).sum(1)
@@ -118,7 +119,8 @@ class Regression:
     def local_covariance(self, left: Projection, right: Projection, prior: np.ndarray, tier: int) -> np.ndarray:
         """The rest of the posterior covariance, between new inputs of one neighbourhood, given their K."""
         scale = self.tiers[tier]
-        explained = scale * (left.local * self.neighbourhoods[left.neighbourhood].damping(scale).T) @ right.local.T
+        damping = (scale * self.neighbourhoods[left.neighbourhood].damping(scale).T).astype(left.local.dtype)
+        explained = (left.local * damping) @ right.local.T
         return scale * (prior - left.loadings @ right.loadings.T - explained)
 
     def _inverse_root(self, scale: float) -> np.ndarray:
