@@ -5,7 +5,7 @@ import pandas as pd
 from common import load, show
 
 from adapt_kedro import Forecaster
-from adapt_kedro.auctions.decisions.advice import EXTRAPOLATION, RECOMMENDED, forecast_revenue, recommend
+from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION, RECOMMENDED, forecast_revenue, recommend
 from adapt_kedro.auctions.embeddings import embed
 from adapt_kedro.auctions.records import CONFIGURATION
 from adapt_kedro.auctions.sources.synthetic import Market, make_configurations, simulate

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 import torch
+from adapt_kedro.auctions.forecaster.learning import learn
 from common import cpu_seconds, load, show
 from lifelines import WeibullAFTFitter
 from lifelines.exceptions import ConvergenceError
@@ -23,7 +24,6 @@ from adapt_kedro import Forecaster
 from adapt_kedro.auctions.adapt.weibull import WeibullMixture
 from adapt_kedro.auctions.experiments.scores import nll, pool
 from adapt_kedro.auctions.experiments.splits import Split
-from adapt_kedro.auctions.forecaster.learning import learn
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
 from adapt_kedro.auctions.theory.parameters import GAMES

@@ -5,7 +5,7 @@ import yaml
 from adapt_kedro.auctions.adapt.annealing import Annealing
 from adapt_kedro.auctions.adapt.infernet import InferNetSettings
 from adapt_kedro.auctions.adapt.mdn import MdnSettings
-from adapt_kedro.auctions.decisions.advice import Advice
+from adapt_kedro.auctions.decisions.alternatives import Advice
 from adapt_kedro.auctions.experiments.rule_change import RuleChange
 from adapt_kedro.auctions.reader import Reading
 from adapt_kedro.auctions.sources.swoopo import Download

@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from adapt_kedro.auctions.decisions.advice import Advice, forecast_revenue, recommend
+    from adapt_kedro.auctions.decisions.alternatives import Advice
+    from adapt_kedro.auctions.decisions.listings import forecast_revenue
+    from adapt_kedro.auctions.decisions.recommendations import recommend
+    from adapt_kedro.auctions.decisions.totals import forecast_total
     from adapt_kedro.auctions.forecaster.model import Forecaster
     from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
     from adapt_kedro.auctions.reader import read_auctions, read_listings
@@ -19,6 +22,7 @@ __all__ = [
     "InputError",
     "equilibrium_log_pmf",
     "forecast_revenue",
+    "forecast_total",
     "open_catalog",
     "read_auctions",
     "read_listings",
@@ -26,16 +30,17 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Advice": "auctions.decisions.advice",
+    "Advice": "auctions.decisions.alternatives",
     "Forecaster": "auctions.forecaster.model",
     "ForecasterSettings": "auctions.forecaster.settings",
     "InputError": "errors",
     "equilibrium_log_pmf": "auctions.theory.equilibrium",
-    "forecast_revenue": "auctions.decisions.advice",
+    "forecast_revenue": "auctions.decisions.listings",
+    "forecast_total": "auctions.decisions.totals",
     "open_catalog": "runs.catalog",
     "read_auctions": "auctions.reader",
     "read_listings": "auctions.reader",
-    "recommend": "auctions.decisions.advice",
+    "recommend": "auctions.decisions.recommendations",
 }
 
 

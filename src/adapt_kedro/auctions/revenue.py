@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 # The intervals in every table are 80% ones.
 LEVELS = {"p10": 0.1, "p50": 0.5, "p90": 0.9}
+ORDINARY, FIXED_PRICE, ALL_OFF = "ordinary", "fixed price", "100% off"
 
 
 class Durations(Protocol):
@@ -16,6 +17,21 @@ class Durations(Protocol):
     def mean(self) -> np.ndarray: ...
     def cdf(self, n: ArrayLike) -> np.ndarray: ...
     def quantile(self, level: ArrayLike) -> np.ndarray: ...
+
+
+def auction_format(listings: pd.DataFrame) -> np.ndarray:
+    """What the winner pays: the price that the bids reached, a fixed one, or nothing."""
+    return np.select([listings["fixed_price"] > 0, listings["bid_increment"] == 0], [FIXED_PRICE, ALL_OFF], ORDINARY)
+
+
+def per_bid(listings: pd.DataFrame) -> np.ndarray:
+    """What each bid brings in."""
+    return listings["bid_fee"].to_numpy(float) + listings["bid_increment"].to_numpy(float)
+
+
+def revenue_of(listings: pd.DataFrame, bids: ArrayLike) -> np.ndarray:
+    """The revenue of one auction of each listing. The last axis of `bids` runs over the listings."""
+    return np.asarray(bids, dtype=float) * per_bid(listings) + listings["fixed_price"].to_numpy(float)
 
 
 def outlook(listings: pd.DataFrame, durations: Durations) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.decisions.advice import forecast_revenue
+from adapt_kedro.auctions.decisions.listings import forecast_revenue
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reports.forecast import forecast_report, forecast_table
 from adapt_kedro.auctions.sources.ingest import from_data

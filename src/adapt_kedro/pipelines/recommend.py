@@ -3,7 +3,8 @@
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.decisions.advice import Advice, recommend
+from adapt_kedro.auctions.decisions.alternatives import Advice
+from adapt_kedro.auctions.decisions.recommendations import recommend
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reports.recommend import recommend_report, verdicts
 from adapt_kedro.auctions.sources.ingest import from_data

@@ -1,1 +1,1 @@
-"""From forecasts to decisions: totals, recommendations and explanations."""
+"""From forecasts to decisions: what to list, what a batch will take, and which rule to choose."""

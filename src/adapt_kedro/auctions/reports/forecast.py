@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from adapt_kedro.auctions.decisions.advice import EXTRAPOLATION
+from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION
 from adapt_kedro.auctions.reports.drawing import BLUE, RED
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Section, render_report

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adapt_kedro.auctions.decisions.advice import CLOSE_CHANCE, EXTRAPOLATION, RECOMMENDED, SUPPORTED
+from adapt_kedro.auctions.decisions.recommendations import CLOSE_CHANCE, EXTRAPOLATION, RECOMMENDED, SUPPORTED
 from adapt_kedro.auctions.reports.drawing import BLUE, GREY, RED, title_with
 from adapt_kedro.auctions.reports.forecast import TERMS, readable
 from adapt_kedro.pages.figures import panels

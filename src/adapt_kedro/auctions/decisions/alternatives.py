@@ -1,0 +1,126 @@
+"""The other ways to run a listing, and how many of the history's auctions vouch for each."""
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from adapt_kedro.auctions.decisions.terms import covariates_of
+from adapt_kedro.auctions.forecaster.model import Forecaster
+from adapt_kedro.auctions.records import RULE, prize
+from adapt_kedro.auctions.revenue import auction_format
+from adapt_kedro.errors import InputError
+from adapt_kedro.learning.options import Options
+
+# How many of a site's rules are compared, how many of its fees and increments are crossed, and how many values of a
+# covariate are tried with the listed fee and increment; commonest first.
+MOST_RULES, MOST_CROSSED, MOST_VALUES = 60, 6, 20
+# Listings that may be run in the same ways.
+KIND = ["site", "is_fixed"]
+
+
+class Advice(Options):
+    """A rule is supported where it has `fewest_auctions` on prizes within a factor of `price_band` of the listing's."""
+
+    fewest_auctions: PositiveFloat = 30
+    price_band: float = Field(default=2.0, ge=1)
+    fees: tuple[PositiveFloat, ...] = Field(default=(), max_length=20)
+    """Further fees to compare."""
+    increments: tuple[NonNegativeFloat, ...] = Field(default=(), max_length=20)
+    covariate: str | None = None
+    """One of the model's covariates, which then counts as a part of the rule."""
+    values: tuple[float | str, ...] = Field(default=(), max_length=20)
+    """Further values of it to compare."""
+    smallest_gain: float = Field(default=0.05, ge=0.001, le=1)
+    """A trial is sized to detect the forecast gap between two rules' takings, or this share if that is more."""
+
+    @property
+    def rule(self) -> list[str]:
+        """The columns that the auctioneer chooses."""
+        return [*RULE, self.covariate] if self.covariate else RULE
+
+
+def alternatives(model: Forecaster, terms: pd.DataFrame, advice: Advice) -> pd.DataFrame:
+    """A row for each listing and rule, with its `listing` (from 1), `format`, `as_listed` and `similar_auctions`."""
+    _check_covariate(model, advice)
+    history = model.configurations
+    sites = history["site"].unique() if "site" in history else [""]
+    history, listed = (_with_kind(table, sites[0] if len(sites) == 1 else "") for table in (history, terms))
+    listed = listed.assign(listing=np.arange(len(terms)) + 1, bids_so_far=0)
+    others = [listed.drop(columns=advice.rule, errors="ignore").merge(_commonest(history, advice.rule, MOST_RULES))]
+    if advice.covariate:
+        listed[advice.covariate] = _listed_values(listed, history, advice.covariate)
+        values = _choices(listed, history, advice.covariate, MOST_VALUES, _further_values(model, terms, advice))
+        others.append(listed.drop(columns=advice.covariate).merge(values))
+    fees = _choices(listed, history, "bid_fee", MOST_CROSSED, advice.fees)
+    increments = _choices(listed, history, "bid_increment", MOST_CROSSED, advice.increments)
+    others.append(listed.drop(columns=RULE).merge(fees.merge(increments)))
+    other = pd.concat(others).assign(as_listed=False)
+    # A fixed price stays fixed, and no bid can cost as much as the prize.
+    possible = (~other["is_fixed"] | (other["bid_increment"] == 0)) & (other["bid_fee"] < prize(other))
+    options = pd.concat([listed.assign(as_listed=True), other[possible]])
+    options = options.drop_duplicates(["listing", *advice.rule], ignore_index=True)
+    options = options.assign(format=auction_format(options), similar_auctions=_similar(options, history, advice))
+    return options.drop(columns=["is_fixed", *([] if "site" in terms else ["site"])])
+
+
+def _check_covariate(model: Forecaster, advice: Advice) -> None:
+    known = covariates_of(model)
+    if advice.covariate and advice.covariate not in known:
+        has = f"Its covariates are {', '.join(known)}" if known else "It has no covariates"
+        raise InputError(
+            f"The model cannot compare values of {advice.covariate!r}. {has}: train it with that column as one."
+        )
+    if advice.values and not advice.covariate:
+        raise InputError("There are values to compare, but no covariate is named for them.")
+
+
+def _with_kind(table: pd.DataFrame, unnamed_site: str) -> pd.DataFrame:
+    site = table["site"].astype(str).replace("", unnamed_site) if "site" in table else unnamed_site
+    labels = dict.fromkeys(table.select_dtypes("category"), "string[pyarrow]")
+    return table.astype(labels).assign(site=site, is_fixed=table["fixed_price"] > 0).astype({"site": str})
+
+
+def _commonest(history: pd.DataFrame, columns: list[str], count: int) -> pd.DataFrame:
+    auctions = history.groupby([*KIND, *columns])["auctions"].sum().sort_values(ascending=False, kind="stable")
+    return auctions.groupby(KIND).head(count).reset_index()[[*KIND, *columns]]
+
+
+def _choices(
+    listed: pd.DataFrame, history: pd.DataFrame, name: str, count: int, further: pd.Series | tuple[float, ...]
+) -> pd.DataFrame:
+    """For each kind of listing, the history's commonest values in one column and the `further` ones."""
+    commonest = _commonest(history, [name], count)
+    if not len(further):
+        return commonest
+    return pd.concat([commonest, listed[KIND].drop_duplicates().merge(pd.DataFrame({name: further}), how="cross")])
+
+
+def _further_values(model: Forecaster, terms: pd.DataFrame, advice: Advice) -> pd.Series:
+    """`advice.values`, read as the history's column was."""
+    asked = terms.head(1).drop(columns=advice.covariate, errors="ignore")
+    asked = asked.merge(pd.DataFrame({advice.covariate: pd.Series(advice.values, dtype=object)}), how="cross")
+    values = model.check_listings(asked, "The values to compare")[advice.covariate]
+    return values if values.dtype.kind == "f" else values.astype("string[pyarrow]")
+
+
+def _listed_values(listed: pd.DataFrame, history: pd.DataFrame, name: str) -> pd.Series:
+    """A listing that leaves the covariate out is taken to have its item's usual value, or else its site's."""
+    values = listed[name] if name in listed else pd.Series(index=listed.index, dtype=history[name].dtype)
+    for keys in (["site", "product", "retail_price"], ["site"]):
+        auctions = history.groupby([*keys, name])["auctions"].sum().sort_values(kind="stable").reset_index()
+        usual = auctions.drop_duplicates(keys, keep="last")
+        values = values.fillna(listed[keys].merge(usual, how="left")[name])
+    return values
+
+
+def _similar(options: pd.DataFrame, history: pd.DataFrame, advice: Advice) -> np.ndarray:
+    """The history's auctions on each option's site, in its format and under its rule, on prizes of about its worth."""
+    counts, worth, keys = np.zeros(len(options)), prize(options), [*KIND, *advice.rule]
+    asked = options.groupby(keys).indices
+    known = history.assign(worth=prize(history)).merge(options[keys].drop_duplicates())
+    for rule, seen in known.sort_values("worth").groupby(keys):
+        rows = asked[rule]
+        running = np.append(0, seen["auctions"].cumsum())
+        low = seen["worth"].searchsorted(worth[rows] / advice.price_band, "left")
+        counts[rows] = running[seen["worth"].searchsorted(worth[rows] * advice.price_band, "right")] - running[low]
+    return counts

@@ -1,0 +1,113 @@
+"""Which of the rules that the history can vouch for would earn most, and what would settle a close call."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from adapt_kedro.auctions.decisions.alternatives import Advice, alternatives
+from adapt_kedro.auctions.decisions.listings import SURE, log_mean_error, takings, true_profit
+from adapt_kedro.auctions.decisions.terms import terms_and_own_columns
+from adapt_kedro.auctions.forecaster.forecast import Forecast
+from adapt_kedro.auctions.forecaster.model import Forecaster
+from adapt_kedro.auctions.revenue import outlook
+from adapt_kedro.errors import InputError
+from adapt_kedro.files import beside
+
+MOST_LISTINGS = 20_000
+# A rule with this chance of truly earning more than the recommended one is within the model's uncertainty of it.
+CLOSE_CHANCE = 0.2
+# A trial is a two-sided test at this level, with this chance of detecting the gap.
+SIGNIFICANCE, POWER = 0.05, 0.8
+# The quantiles over which an auction's variance is summed.
+VARIANCE_POINTS = 48
+RECOMMENDED, SUPPORTED, EXTRAPOLATION = "recommended", "supported", "extrapolation"
+KEEP, SWITCH, CLOSE_CALL, ONLY_RULE, NO_EVIDENCE = "keep", "switch", "close call", "only one rule", "no evidence"
+
+
+def recommend(
+    model: Forecaster, listings: pd.DataFrame, advice: Advice | None = None, embeddings: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """A row for each listing and rule. Within a listing, supported rules come first, by falling cautious profit.
+
+    `listing` counts from 1. The listings' own columns come last, with their index unless it only numbers them.
+    """
+    advice, (terms, own) = advice or Advice(), terms_and_own_columns(model, listings)
+    if len(terms) > MOST_LISTINGS:
+        raise InputError(f"There are {len(terms):,} listings, and rules are compared for at most {MOST_LISTINGS:,}.")
+    options = alternatives(model, terms, advice)
+    asked = options.drop(columns=["listing", "format", "as_listed", "similar_auctions"])
+    forecast = model.predict(asked, embeddings)
+    table = outlook(options, forecast).drop(columns=["bids_so_far", "remaining_bids_mean"])
+    table["extrapolation"] |= table["similar_auctions"] < advice.fewest_auctions
+    table["cautious_profit"] = true_profit(table, log_mean_error(forecast), 1 - SURE)
+    table["gain_over_listed"] = table["expected_profit"] - _by_listing(table, "expected_profit", table["as_listed"])
+
+    # Until the end, a row's label is its position in `asked` and `forecast`.
+    order = {"listing": True, "extrapolation": True, "cautious_profit": False}
+    table = table.sort_values(list(order), ascending=list(order.values()))
+    leader = table.index.to_series().groupby(table["listing"]).transform("first")
+    table["status"] = np.select(
+        [table["extrapolation"], table.index == leader], [EXTRAPOLATION, RECOMMENDED], SUPPORTED
+    )
+    rivals = table.index[table["status"] == SUPPORTED].to_numpy()
+    best = leader[rivals].to_numpy()
+    gap = _log_median(table, forecast, rivals) - _log_median(table, forecast, best)
+    error = model.log_ratio_error(asked.loc[rivals], asked.loc[best], embeddings)
+    chance = ndtr(gap / error.clip(min=1e-9))
+    close = chance >= CLOSE_CHANCE
+    table["chance_to_beat_recommended"] = pd.Series(chance, rivals)
+    table["within_uncertainty"] = table.index.isin(np.append(rivals[close], best[close]))
+    trials = _trial_auctions(forecast, rivals[close], best[close], np.abs(gap[close]), advice)
+    strongest = pd.Series(trials, best[close]).iloc[np.argsort(-chance[close], kind="stable")].groupby(level=0).first()
+    table["trial_auctions"] = pd.concat([pd.Series(trials, rivals[close]), strongest])
+    table["verdict"] = _verdicts(table)
+
+    first = ["listing", "product", "status", *advice.rule, "as_listed", "within_uncertainty", "expected_profit"]
+    table = table[[*first, *table.columns.drop(first)]]
+    return beside(table, _with_index(own).iloc[table["listing"] - 1].reset_index(drop=True))
+
+
+def _by_listing(table: pd.DataFrame, column: str, chosen: pd.Series) -> pd.Series:
+    """For each row, `column` in its listing's `chosen` row."""
+    return table["listing"].map(table[chosen].set_index("listing")[column])
+
+
+def _log_median(table: pd.DataFrame, forecast: Forecast, rows: np.ndarray) -> np.ndarray:
+    """Of the true mean takings. Unlike their mean, it does not grow with the model's uncertainty."""
+    return np.log(takings(table.loc[rows])) - log_mean_error(forecast)[rows] ** 2 / 2
+
+
+def _trial_auctions(
+    forecast: Forecast, rivals: np.ndarray, best: np.ndarray, gap: np.ndarray, advice: Advice
+) -> np.ndarray:
+    """n = (z_α + z_β)² (c₁² + c₂²) / gap² under each rule, where c is an auction's coefficient of variation."""
+    rows = forecast.row[np.append(rivals, best)]
+    # Even steps in the square root of the cumulative hazard reach into the tail, where the variance lies.
+    edges = np.linspace(0, 7**0.5, VARIANCE_POINTS + 1) ** 2
+    weights = -np.diff(np.append(np.exp(-edges[:-1]), 0))
+    bids = forecast.distinct.inverse(rows[:, None], (edges[1:] + edges[:-1]) / 2)
+    variation = (bids**2 @ weights / (bids @ weights) ** 2 - 1).reshape(2, -1).sum(0)
+    detected = gap.clip(min=np.log1p(advice.smallest_gain))
+    return np.ceil((ndtri(1 - SIGNIFICANCE / 2) + ndtri(POWER)) ** 2 * variation / detected**2)
+
+
+def _verdicts(table: pd.DataFrame) -> np.ndarray:
+    recommended = table["status"] == RECOMMENDED
+    supported = (~table["extrapolation"]).groupby(table["listing"]).transform("sum")
+    stays, close = (
+        (table[column] & recommended).groupby(table["listing"]).transform("any")
+        for column in ("as_listed", "within_uncertainty")
+    )
+    # A rule that is sure to beat the listed one is worth a switch, even if a third may be as good.
+    beaten = table["as_listed"] & (table["chance_to_beat_recommended"] < CLOSE_CHANCE)
+    return np.select(
+        [supported == 0, supported == 1, beaten.groupby(table["listing"]).transform("any"), close, stays],
+        [NO_EVIDENCE, ONLY_RULE, SWITCH, CLOSE_CALL, KEEP],
+        SWITCH,
+    )
+
+
+def _with_index(own: pd.DataFrame) -> pd.DataFrame:
+    if own.index.names == [None] and own.index.equals(pd.RangeIndex(len(own))):
+        return own
+    return beside(own, own.index.to_frame(index=False).rename(columns={0: "index"}))
