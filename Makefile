@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# lifelines needs an older pandas, so the benchmarks have an environment of their own.
+# The peers ask for an older pandas or PyTorch than they need, so they go in unchecked, in an environment of their own.
+PEERS := lifelines==0.30.3 ngboost==0.7.1 lightgbmlss==0.6.1
 BENCHMARK_BIN := .venv-benchmarks/bin
 BENCHMARKS ?= speed decisions ablation peers reader supply_chain
 OLDEST_BIN := .venv-oldest/bin
@@ -61,6 +62,5 @@ benchmarks: .venv-benchmarks/.installed
 .venv-benchmarks/.installed: pyproject.toml constraints.txt
 	$(environment)
 	$(BENCHMARK_BIN)/pip install --quiet --constraint constraints.txt --editable ".[benchmarks]"
-	@# It asks for an older PyTorch than it needs. The extra lists what it imports.
-	$(BENCHMARK_BIN)/pip install --quiet --no-deps lightgbmlss==0.6.1
+	$(BENCHMARK_BIN)/pip install --quiet --no-deps $(PEERS)
 	touch $@
