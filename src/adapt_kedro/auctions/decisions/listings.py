@@ -5,7 +5,6 @@ import pandas as pd
 from scipy.special import ndtri
 
 from adapt_kedro.auctions.decisions.terms import terms_and_own_columns
-from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.revenue import outlook
 from adapt_kedro.errors import InputError
@@ -28,7 +27,7 @@ def forecast_revenue(
     terms, own = terms_and_own_columns(model, listings)
     forecast = model.predict(terms, embeddings)
     table, so_far = outlook(terms, forecast), terms["bids_so_far"].to_numpy()
-    low, high = (true_profit(table, log_mean_error(forecast), level) for level in (1 - SURE, SURE))
+    low, high = (true_profit(table, forecast.log_mean_error, level) for level in (1 - SURE, SURE))
     table["ending_soon_probability"] = np.where(so_far > 0, forecast.cdf(so_far + next_bids), np.nan)
     # Rounded, so that equal listings share a rank whatever the order of the sums behind them.
     table["profit_rank"] = table["expected_profit"].round(6).rank(method="min", ascending=False).astype(np.int64)
@@ -36,10 +35,6 @@ def forecast_revenue(
         [so_far > 0, table["extrapolation"], low > 0, high < 0], [RUNNING, UNCLEAR, LIST_MORE, DROP], UNCLEAR
     )
     return beside(table, own)
-
-
-def log_mean_error(forecast: Forecast) -> np.ndarray:
-    return np.log(forecast.sample_means(200, seed=0)).std(0)
 
 
 def takings(table: pd.DataFrame) -> np.ndarray:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from adapt_kedro.auctions.decisions.alternatives import Advice, alternatives
-from adapt_kedro.auctions.decisions.listings import SURE, log_mean_error, takings, true_profit
+from adapt_kedro.auctions.decisions.listings import SURE, takings, true_profit
 from adapt_kedro.auctions.decisions.terms import terms_and_own_columns
 from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.model import Forecaster
@@ -39,7 +39,7 @@ def recommend(
     forecast = model.predict(asked, embeddings)
     table = outlook(options, forecast).drop(columns=["bids_so_far", "remaining_bids_mean"])
     table["extrapolation"] |= table["similar_auctions"] < advice.fewest_auctions
-    table["cautious_profit"] = true_profit(table, log_mean_error(forecast), 1 - SURE)
+    table["cautious_profit"] = true_profit(table, forecast.log_mean_error, 1 - SURE)
     table["gain_over_listed"] = table["expected_profit"] - _by_listing(table, "expected_profit", table["as_listed"])
 
     # Until the end, a row's label is its position in `asked` and `forecast`.
@@ -74,7 +74,7 @@ def _by_listing(table: pd.DataFrame, column: str, chosen: pd.Series) -> pd.Serie
 
 def _log_median(table: pd.DataFrame, forecast: Forecast, rows: np.ndarray) -> np.ndarray:
     """Of the true mean takings. Unlike their mean, it does not grow with the model's uncertainty."""
-    return np.log(takings(table.loc[rows])) - log_mean_error(forecast)[rows] ** 2 / 2
+    return np.log(takings(table.loc[rows])) - forecast.log_mean_error[rows] ** 2 / 2
 
 
 def _trial_auctions(
