@@ -1,8 +1,13 @@
 listings: null  # the auctions to forecast; null is a built-in example
+allow_synthetic: false  # true lets a model of the synthetic market answer for your own listings
 
 train:
   seed: 0
-  update: false  # true adds `auctions` to the saved model instead of replacing it
+  update: false         # true adds `auctions` to the saved model instead of replacing it
+  allow_repeats: false  # true adds them even if they look like known ones, and have no auction_id to tell
+
+forecast:
+  next_bids: 10  # a live auction gets its chance of ending within this many more bids
 
 recommend:
   fewest_auctions: 30  # a rule is supported with this many auctions...

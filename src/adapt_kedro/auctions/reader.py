@@ -88,11 +88,17 @@ def read_history(path: TableSource, reading: Reading) -> tuple[pd.DataFrame, pd.
     return export.auctions, export.set_aside
 
 
-def read_export(path: TableSource, reading: Reading) -> Export:
-    """Reads a history from a path, from a `NamedTable` in memory, or from the DataFrame that a query gave."""
+def read_export(path: TableSource, reading: Reading, usual: Reading | None = None) -> Export:
+    """Reads a history from a path, from a `NamedTable` in memory, or from the DataFrame that a query gave.
+
+    `usual` is how an earlier export was read. It yields to `reading`, and its headers and constants to the file's own.
+    """
+    usual, strict = usual or Reading(), reading.constants
+    may_lack = usual.columns.keys() - _unread(usual.columns) - reading.columns.keys()
+    reading = reading.over(usual)
     reading.check_names()
     covariates = covariate_columns(reading.covariates, required=True, headers=reading.columns)
-    table = read_table(path, with_covariates(HISTORY, covariates), reading, constants=reading.constants)
+    table = read_table(path, with_covariates(HISTORY, covariates), reading, may_lack, strict, usual.constants)
     columns = auction_columns(table, _money_of_file(table, reading))
     if reading.order:
         columns["sequence"] = np.arange(len(table))[:: 1 if reading.order == "oldest_first" else -1]

@@ -1,7 +1,7 @@
 """A table as a page shows it: each cell's text, and the number by which it sorts."""
 
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from numbers import Real
@@ -23,7 +23,7 @@ class Table:
     """A DataFrame with directions for showing it. A bare DataFrame is shown with none."""
 
     rows: pd.DataFrame
-    formats: Mapping[Hashable, str | Callable[[Any], str]] = field(default_factory=dict)
+    formats: Mapping[Any, str | Callable[[Any], str]] = field(default_factory=dict)
     """For a column, a format such as `"{:,.2f}"` or a function. Other floats get three decimals."""
     caption: str = ""
     emphasised: Sequence[bool] | np.ndarray | pd.Series = ()

@@ -1,34 +1,59 @@
-"""Duration, final price, revenue and risk for each listing."""
+"""Duration, final price, revenue and risk for each listing, and the revenue of them all."""
+
+from typing import Any
 
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
+from pydantic import NonNegativeInt
 
 from adapt_kedro.auctions.decisions.listings import forecast_revenue
+from adapt_kedro.auctions.decisions.terms import terms_and_own_columns
+from adapt_kedro.auctions.decisions.totals import forecast_total
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.reports.forecast import forecast_report, forecast_table
-from adapt_kedro.auctions.sources.ingest import from_data
-from adapt_kedro.files.given import GivenTable
+from adapt_kedro.auctions.reports.forecast import forecast_report, printed, verdict
+from adapt_kedro.files import beside
+from adapt_kedro.learning.options import Options
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
+from adapt_kedro.pipelines.listings import MODEL_INPUTS, for_a_workbook, listings_node, own_headers, prepare
 from adapt_kedro.pipelines.naming import prefixed
+from adapt_kedro.pipelines.provenance import Provenance
 
-PRINTED = ["product", "median bids", "mean revenue", "revenue range", "shortfall", "note"]
+ANSWERS = ["quantity", "expected_profit", "advice", "revenue_mean", "revenue_p10", "revenue_p90"]
+
+
+class Forecasting(Options):
+    # A live auction gets its chance of ending within this many more bids.
+    next_bids: NonNegativeInt = 10
 
 
 def create_pipeline() -> Pipeline:
+    results = ["forecasts", "explanations", "total_json"]
     nodes = [
         listings_node(),
-        Node(forecast, MODEL_INPUTS, ["forecasts", "spreadsheet"], name="forecast"),
-        Node(forecast_report, "forecasts", ["report", "figure_revenue"], name="report"),
+        Node(
+            forecast, [*MODEL_INPUTS, "params:forecast"], [*results, "spreadsheet", "forecasts_xlsx"], name="forecast"
+        ),
+        Node(forecast_report, results, ["report", "figure_revenue"], name="report"),
     ]
     return prefixed("forecast", nodes, shared=("model", "forecasts"))
 
 
 def forecast(
-    model: Forecaster, listings: pd.DataFrame, history: GivenTable | None, encoder: str
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    model, data = prepare(model, listings, history, encoder)
-    table = from_data(forecast_revenue(model, listings), data)
-    table.insert(1, "listing", table.index + 1)
-    announce("Forecasts", data, forecast_table(table)[PRINTED])
-    return table, table
+    model: Forecaster, listings: pd.DataFrame, encoder: str, options: Forecasting
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any], pd.DataFrame, pd.DataFrame]:
+    model, listings, data = prepare(model, listings, encoder)
+    labels = pd.DataFrame({"data": data, "listing": range(1, len(listings) + 1)})
+    forecasts = beside(labels, forecast_revenue(model, listings, next_bids=options.next_bids))
+    terms, yours = terms_and_own_columns(model, listings)
+    explanations = beside(beside(labels, model.explain(terms)), yours)
+    own = own_headers(model, listings, forecasts)
+    total = {
+        **forecast_total(model, terms).to_dict("records")[0],
+        "listings": len(listings),
+        "next_bids": options.next_bids,
+        "own_columns": own,
+        "synthetic": Provenance.of(model).is_synthetic,
+        "data": data,
+    }
+    announce("Forecasts for one auction of each", data, printed(forecasts), verdict(forecasts, explanations, total))
+    return forecasts, explanations, total, forecasts, for_a_workbook(forecasts, own, ANSWERS)

@@ -5,34 +5,66 @@ from importlib.resources import as_file, files
 import pandas as pd
 from kedro.pipeline import Node
 
+from adapt_kedro.auctions.decisions.terms import covariates_of
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.reader import Reading, read_listings
-from adapt_kedro.auctions.sources.ingest import from_data
+from adapt_kedro.auctions.reader import LISTING_COLUMNS, Reading, read_listings
 from adapt_kedro.errors import InputError
+from adapt_kedro.files import beside
 from adapt_kedro.files.given import GivenTable
-from adapt_kedro.pipelines.train import has_seen, with_encoder
+from adapt_kedro.pipelines.provenance import Provenance, with_encoder
 
-MODEL_INPUTS = ["model", "listings", "history_input", "params:encoder"]
+MODEL_INPUTS = ["model", "listings", "params:encoder"]
+# What the results add to the listings, and so what a user's own column cannot be called.
+LABELS = ["data", "listing"]
 
 
 def listings_node() -> Node:
-    return Node(load_listings, ["listings_input", "params:reading"], "listings", name="read_listings")
+    inputs = ["listings_input", "model", "history_input", "params:reading", "params:allow_synthetic"]
+    return Node(load_listings, inputs, "listings", name="read_listings")
 
 
-def load_listings(file: GivenTable | None, reading: Reading) -> pd.DataFrame:
-    if file is not None:
-        return from_data(read_listings(file.content, reading), file.label)
-    with as_file(files("adapt_kedro.auctions.sources") / "example_listings.csv") as example:
-        return from_data(read_listings(example), "the built-in example")
-
-
-def prepare(
-    model: Forecaster, listings: pd.DataFrame, history: GivenTable | None, encoder: str
-) -> tuple[Forecaster, str]:
-    """The model to ask, and the description of the data behind its answers."""
-    if history is not None and not has_seen(model, history.label):
+def load_listings(
+    file: GivenTable | None, model: Forecaster, history: GivenTable | None, reading: Reading, allow_synthetic: bool
+) -> pd.DataFrame:
+    provenance = Provenance.of(model)
+    if history is not None and not provenance.sheets_seen(history):
         raise InputError(
             f"The saved model was trained on {model.data}, not on {history.name}. "
             "To train on that first, put train in front: --pipelines=train,forecast,recommend."
         )
-    return with_encoder(model, encoder), f"listings from {listings['data'].iloc[0]}; model of {model.data}"
+    if file is None:
+        with as_file(files("adapt_kedro.auctions.sources") / "example_listings.csv") as example:
+            # The example is of no site, so a model of several takes it for its first one's.
+            site = next(iter(model.configurations.get("site", ())), "")
+            return labelled(read_listings(example, constants={"site": site} if site else {}), "the built-in example")
+    listings = read_listings(
+        file.content, provenance.for_listings(reading).with_options({"covariates": covariates_of(model)})
+    )
+    if provenance.is_synthetic and allow_synthetic is not True:
+        raise InputError(
+            f"The saved model rests on the synthetic market, which is made up and says nothing about {file.name}. "
+            "Train on your own history first: adapt-kedro train HISTORY. Or, to try it out, set allow_synthetic=true."
+        )
+    return labelled(listings, file.label)
+
+
+def prepare(model: Forecaster, listings: pd.DataFrame, encoder: str) -> tuple[Forecaster, pd.DataFrame, str]:
+    """The model to ask, the listings without their label, and the description of the data behind the answers."""
+    data = f"listings from {listings['data'].iloc[0]}; model of {model.data}"
+    return with_encoder(model, encoder), listings.drop(columns="data"), data
+
+
+def labelled(table: pd.DataFrame, data: str) -> pd.DataFrame:
+    return beside(pd.DataFrame({"data": data}, table.index), table, LABELS)
+
+
+def own_headers(model: Forecaster, listings: pd.DataFrame, results: pd.DataFrame) -> list[str]:
+    """The user's own columns as they are called in `results`, whose last columns they are."""
+    count = len(listings.columns.difference([*LISTING_COLUMNS, *covariates_of(model)]))
+    return list(results.columns[results.shape[1] - count :])
+
+
+def for_a_workbook(table: pd.DataFrame, own: list[str], answers: list[str]) -> pd.DataFrame:
+    """What a reader looks for comes first: their own columns, the product and the answers."""
+    first = ["listing", *own, "product", *answers]
+    return table[[*first, *table.columns.drop([*first, "data"]), "data"]]

@@ -1,36 +1,50 @@
 """Each listing's fees and increments, compared."""
 
+from typing import Any
+
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.auctions.decisions.alternatives import Advice
 from adapt_kedro.auctions.decisions.recommendations import recommend
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.reports.recommend import recommend_report, verdicts
-from adapt_kedro.auctions.sources.ingest import from_data
-from adapt_kedro.files.given import GivenTable
+from adapt_kedro.auctions.reports.recommend import choose, printed, recommend_report, summarise, verdict
+from adapt_kedro.files import beside
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.listings import MODEL_INPUTS, listings_node, prepare
+from adapt_kedro.pipelines.listings import MODEL_INPUTS, for_a_workbook, listings_node, own_headers, prepare
 from adapt_kedro.pipelines.naming import prefixed
-
-PRINTED = ["product", "fee", "increment", "mean profit", "shortfall", "verdict"]
+from adapt_kedro.pipelines.provenance import Provenance
 
 
 def create_pipeline() -> Pipeline:
+    results = ["recommendations", "choices", "summary_json"]
     nodes = [
         listings_node(),
         Node(
-            compare_rules, [*MODEL_INPUTS, "params:recommend"], ["recommendations", "spreadsheet"], name="compare_rules"
+            compare_rules,
+            [*MODEL_INPUTS, "params:recommend"],
+            [*results, "spreadsheet", "recommendations_xlsx"],
+            name="compare_rules",
         ),
-        Node(recommend_report, "recommendations", ["report", "figure_rules"], name="report"),
+        Node(recommend_report, results, ["report", "figure_rules"], name="report"),
     ]
     return prefixed("recommend", nodes, shared=("model", "recommendations"))
 
 
 def compare_rules(
-    model: Forecaster, listings: pd.DataFrame, history: GivenTable | None, encoder: str, advice: Advice
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    model, data = prepare(model, listings, history, encoder)
-    table = from_data(recommend(model, listings, advice), data)
-    announce("Recommendations", data, verdicts(table)[PRINTED])
-    return table, table
+    model: Forecaster, listings: pd.DataFrame, encoder: str, advice: Advice
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any], pd.DataFrame, pd.DataFrame]:
+    model, listings, data = prepare(model, listings, encoder)
+    table = recommend(model, listings, advice)
+    table = beside(pd.DataFrame({"data": data}, table.index), table)
+    own = own_headers(model, listings, table)
+    choices = choose(table, list(advice.rule), own)
+    own = list(choices.columns[choices.shape[1] - len(own) :])
+    summary = summarise(choices) | {
+        "compared": list(advice.rule),
+        "own_columns": own,
+        "synthetic": Provenance.of(model).is_synthetic,
+        "data": data,
+    }
+    announce("Recommendations", data, printed(choices, summary), verdict(choices, summary))
+    return table, choices, summary, table, for_a_workbook(choices, own, ["verdict"])

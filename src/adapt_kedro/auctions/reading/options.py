@@ -57,6 +57,12 @@ class Reading(AuctionFileOptions):
             faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()]
             raise InputError("\n".join([*faults, f"The options are {', '.join(Reading.model_fields)}."])) from None
 
+    def over(self, usual: Self) -> Self:
+        """`usual` where this one is silent."""
+        own = {name: getattr(self, name) for name in self.model_dump(exclude_defaults=True)}
+        joined = {name: getattr(usual, name) | getattr(self, name) for name in ("columns", "constants")}
+        return usual.with_options(own | joined)
+
     def check_names(self) -> None:
         """Not a validator, because a saved model may add its covariates after the parameters are read."""
         known = [*NAMES, *self.covariates]

@@ -1,77 +1,204 @@
-"""The analyst's page of forecasts: duration, final price, revenue and risk for each listing."""
+"""The manager's page of forecasts: the total, each listing's share of it, and why."""
+
+import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION
-from adapt_kedro.auctions.reports.drawing import BLUE, RED
-from adapt_kedro.pages.figures import panels
-from adapt_kedro.pages.report import Section, render_report
-
-MOST_PLOTTED = 20
-TERMS = (
-    "Revenue is all bid fees plus the final price. Ranges hold 8 auctions in 10. Shortfall is the chance that one "
-    "auction's revenue is below the item's cost, which is its retail price unless the listing gives one."
+from adapt_kedro.auctions.decisions.listings import DROP, LIST_MORE, RUNNING, SURE, UNCLEAR
+from adapt_kedro.auctions.reports.look import BLUE, RED
+from adapt_kedro.auctions.reports.wording import (
+    MADE_UP,
+    MONEY_TERMS,
+    chance,
+    counted,
+    money,
+    money_range,
+    names,
+    ranges,
+    rules,
+    some_of,
+    yours,
 )
+from adapt_kedro.pages.figures import panels
+from adapt_kedro.pages.report import MOST_ROWS, Headline, Section, Table, render_report
+
+MOST_PLOTTED, MOST_DROPS = 20, 100
+WORKBOOK = "forecasts.xlsx"
+EFFECTS = {"site_effect": "your market", "product_effect": "this product", "rule_effect": "this rule"}
+TERMS = MONEY_TERMS | {
+    LIST_MORE: f"The model is at least {SURE:.0%} sure that such auctions make a profit on average.",
+    DROP: f"The model is at least {SURE:.0%} sure that such auctions lose money on average.",
+    UNCLEAR: "Too near break-even to tell, or an extrapolation.",
+    "extrapolation": "The price, fee, increment, site or a covariate is outside what the history has: trust it less.",
+    "new kind of product": "No product in the history has a similar name, so only its price and rule speak for it.",
+    "theory": "The bids that ideal bidders would make at this price and rule, before any history is looked at.",
+}
 
 
-def readable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Forecasts as a person reads them, with ranges written out and amounts rounded."""
-
-    def span(quantity: str, form: str) -> pd.Series:
-        return rows[f"{quantity}_p10"].map(form.format) + " to " + rows[f"{quantity}_p90"].map(form.format)
-
-    return pd.DataFrame(
-        {
-            "listing": rows["listing"],
-            "product": rows["product"],
-            "retail": rows["retail_price"].map("{:,.2f}".format),
-            "fee": rows["bid_fee"].map("{:g}".format),
-            "increment": rows["bid_increment"].map("{:g}".format),
-            "median bids": rows["duration_p50"].map("{:,.0f}".format),
-            "bids range": span("duration", "{:,.0f}"),
-            "median final price": rows["final_price_p50"].map("{:,.2f}".format),
-            "mean revenue": rows["revenue_mean"].map("{:,.2f}".format),
-            "revenue range": span("revenue", "{:,.0f}"),
-            "mean profit": rows["expected_profit"].map("{:,.2f}".format),
-            "shortfall": rows["shortfall_probability"].map("{:.0%}".format),
-        }
+def verdict(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any]) -> list[str]:
+    cost, profit = total["revenue_mean"] - total["profit_mean"], total["profit_mean"]
+    these = "This auction" if total["auctions"] == 1 else f"These {total['auctions']:,} auctions"
+    at_retail = " (taken as the retail prices)" * bool((forecasts["cost"] == forecasts["retail_price"]).all())
+    answer = (
+        f"{these} should bring in about {money(total['revenue_mean'])}: 8 times in 10, from "
+        f"{money_range(total['revenue_p10'], total['revenue_p90'])}. After costs of {money(cost)}{at_retail}, that is "
+        f"a {'profit' if profit >= 0 else 'loss'} of about {money(abs(profit))}. The chance of a loss is "
+        f"{chance(total['loss_probability'])}."
     )
+    ranked = _ranked(forecasts)
+    more, drop = ranked[ranked["advice"] == LIST_MORE], ranked[ranked["advice"] == DROP][::-1]
+    advice = [f"List more of {some_of(names(more))}."] * bool(len(more))
+    advice += [f"Drop {some_of(names(drop))}, which should lose money on average."] * bool(len(drop))
+    share, strange = total["extrapolation_share"], forecasts[explanations["unfamiliar_product"]]
+    live = int((forecasts["advice"] == RUNNING).sum())
+    doubts = {
+        f"The total includes the bids already made in {counted(live, 'live listing')}.": live,
+        f"Take care: {chance(share) if share < 1 else 'all'} of the revenue rests on prices or rules outside the "
+        "history.": share,
+        f"The history has no product like {some_of(names(strange))}.": len(strange),
+    }
+    cautions = " ".join(sentence for sentence, applies in doubts.items() if applies)
+    return list(filter(None, [MADE_UP * total["synthetic"], answer, " ".join(advice), cautions]))
 
 
-def forecast_table(forecasts: pd.DataFrame) -> pd.DataFrame:
-    live = forecasts["bids_so_far"].map("live ({:,} bids) ".format).where(forecasts["bids_so_far"] > 0, "")
-    return readable(forecasts).assign(note=live + np.where(forecasts["extrapolation"], EXTRAPOLATION, ""))
+def printed(rows: pd.DataFrame) -> pd.DataFrame:
+    table = {
+        "product": rows["product"],
+        "quantity": rows["quantity"],
+        "revenue": rows["revenue_mean"].map(money),
+        "range": _on_shown(rows, ranges, "revenue"),
+        "profit": rows["expected_profit"].map(money),
+        "advice": rows["advice"],
+    }
+    return pd.DataFrame(table)
 
 
-def forecast_report(forecasts: pd.DataFrame) -> tuple[str, Figure]:
-    data, rows = forecasts["data"].iloc[0], forecasts.head(MOST_PLOTTED)
-    title = "Revenue" if len(rows) == len(forecasts) else f"Revenue of the first {len(rows)} listings"
-    figure, (panel,) = panels(title, data, 1, height=1.4 + 0.3 * len(rows))
+def forecast_report(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any]) -> tuple[str, Figure]:
+    own, ranked = total["own_columns"], _ranked(forecasts)
+    headlines = [
+        Headline(
+            name.title(),
+            money(total[f"{name}_mean"]),
+            f"range {money_range(total[f'{name}_p10'], total[f'{name}_p90'])}",
+        )
+        for name in ("revenue", "profit")
+    ]
+    headlines += [
+        Headline("Chance of a loss", chance(total["loss_probability"]), "on the whole batch"),
+        Headline("Auctions", f"{total['auctions']:,}", f"of {counted(len(forecasts), 'listing')}"),
+    ]
+    figure, caption = _draw_revenue(ranked), "The figures are for one auction of each, the most profitable first."
+    sections = [Section("Listings", [_listings(ranked, explanations, own, caption), figure])]
+    if len(ranked) > MOST_ROWS and len(drop := ranked[ranked["advice"] == DROP][::-1]):
+        table = _listings(drop.head(MOST_DROPS), explanations, own, "The greatest loss first.")
+        sections.append(Section("Listings to drop", [table]))
+    if len(live := forecasts[forecasts["advice"] == RUNNING]):
+        sections.insert(0, Section("Live auctions", [_live(live, own, total["next_bids"])]))
+    sections.append(Section("Why these forecasts", [_why(explanations.loc[ranked.index])], folded=len(ranked) > 20))
+    answer = verdict(forecasts, explanations, total)
+    return render_report("Revenue forecast", total["data"], sections, answer, headlines, TERMS), figure
+
+
+def _ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
+    return forecasts.sort_values("profit_rank", kind="stable")
+
+
+def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, own: list[str], caption: str) -> Table:
+    strange = explanations["unfamiliar_product"][rows.index]
+    ours = {
+        "product": rows["product"],
+        "profit": rows["expected_profit"],
+        "advice": rows["advice"],
+        "quantity": rows["quantity"],
+        "revenue": rows["revenue_mean"],
+        "range": _on_shown(rows, ranges, "revenue"),
+        "cost": rows["cost"],
+        "chance of a loss": rows["shortfall_probability"],
+        "retail": rows["retail_price"],
+        "rule": _on_shown(rows, rules),
+        "note": np.select([rows["extrapolation"], strange], ["extrapolation", "new kind of product"], ""),
+    }
+    table = pd.DataFrame(ours)
+    table = table if table["note"].any() else table.drop(columns="note")
+    formats = dict.fromkeys(["profit", "revenue", "cost", "retail"], money) | {"chance of a loss": chance}
+    return Table(yours(table, rows[own]), formats | {"quantity": "{:,}"}, caption, rows["advice"] == DROP, WORKBOOK)
+
+
+def _on_shown(rows: pd.DataFrame, write: Any, *arguments: str) -> pd.Series:
+    """Text only for the rows that a page has room for."""
+    shown = rows.head(MOST_ROWS)
+    return pd.Series(write(shown, *arguments), shown.index).reindex(rows.index)
+
+
+def _live(rows: pd.DataFrame, own: list[str], next_bids: int) -> Table:
+    soon = f"ends within {counted(next_bids, 'bid')}"
+    ours = {
+        "product": rows["product"],
+        "bids so far": rows["bids_so_far"],
+        soon: rows["ending_soon_probability"],
+        "bids to come": rows["remaining_bids_mean"],
+        "final price": rows["final_price_mean"],
+        "revenue": rows["revenue_mean"],
+        "range": _on_shown(rows, ranges, "revenue"),
+    }
+    formats: dict[str, Any] = {
+        soon: chance,
+        "bids so far": "{:,}",
+        "bids to come": "{:,.0f}",
+        "final price": money,
+        "revenue": money,
+    }
+    caption = "Averages, given the bids that each has had. Revenue includes those bids."
+    return Table(yours(pd.DataFrame(ours), rows[own]), formats, caption, rest=WORKBOOK)
+
+
+def _why(rows: pd.DataFrame) -> Table:
+    def nearest(shown: pd.DataFrame) -> list[str]:
+        columns = (shown[f"nearest_1_{name}"] for name in ("product", "retail_price", "auctions", "mean"))
+        return [
+            f"{product} at {money(price)}: {counted(count, 'auction')} of {mean:,.0f} bids" if count > 0 else ""
+            for product, price, count, mean in zip(*columns, strict=True)
+        ]
+
+    effects = EFFECTS | ({"covariates_effect": "covariates"} if (rows["covariates_effect"] != 1).any() else {})
+    table = {
+        "product": rows["product"],
+        "forecast bids": rows["duration_mean"],
+        "its past auctions": rows["own_auctions"],
+        "their average bids": rows["own_mean"],
+        "theory": rows["theory_mean"],
+        **{heading: rows[name] for name, heading in effects.items()},
+        "most like it": _on_shown(rows, nearest),
+    }
+    counts = ["forecast bids", "its past auctions", "their average bids", "theory"]
+    caption = (
+        "Bids in an average auction, from its start. The forecast is theory's figure times the factors after it: what "
+        "the history shows about your market as a whole, then this product and price, then this rule."
+    )
+    formats = dict.fromkeys(counts, "{:,.0f}") | dict.fromkeys(effects.values(), "×{:.2f}")
+    return Table(pd.DataFrame(table), formats, caption, rest="the table forecast.explanations")
+
+
+def _draw_revenue(ranked: pd.DataFrame) -> Figure:
+    half, title = MOST_PLOTTED // 2, "Revenue of one auction, against its cost"
+    rows = ranked
+    if len(ranked) > MOST_PLOTTED:
+        rows, title = pd.concat([ranked.head(half), ranked.tail(half)]), f"{title}: the {half} best and worst"
+    figure, (panel,) = panels(title, ranked["data"].iloc[0], 1, height=1.4 + 0.28 * len(rows))
     position = np.arange(len(rows))
-    panel.hlines(
-        position,
-        rows["revenue_p10"],
-        rows["revenue_p90"],
-        color=BLUE,
-        linewidth=5,
-        alpha=0.45,
-        label="8 auctions in 10",
-    )
-    panel.plot(rows["revenue_mean"], position, "o", color=BLUE, label="mean")
+    panel.hlines(position, rows["revenue_p10"], rows["revenue_p90"], BLUE, lw=5, alpha=0.45, label="8 auctions in 10")
+    panel.plot(rows["revenue_mean"], position, "o", color=BLUE, label="average")
     panel.plot(rows["cost"], position, "|", color=RED, markersize=13, markeredgewidth=2, label="cost")
-    panel.set_yticks(
-        position, rows["listing"].astype(str) + ". " + rows["product"].str[:36], fontsize=8, parse_math=False
-    )
-    panel.set(xscale="log", xlabel="revenue (log scale)", ylim=(len(rows) - 0.5, -0.5))
-    panel.xaxis.set_major_formatter("{x:,g}")
+    labels = [
+        f"{textwrap.fill(product, 22, max_lines=1, placeholder='…')} ({money(price)})"
+        for product, price in zip(rows["product"], rows["retail_price"], strict=True)
+    ]
+    panel.set_yticks(position, labels, fontsize=8)
+    panel.set(xscale="log", xlabel="revenue, in steps of ten times", ylim=(len(rows) - 0.5, -0.5))
+    panel.minorticks_off()
+    panel.xaxis.set_major_formatter("{x:,.10g}")
     figure.legend(loc="outside lower center", ncols=3, fontsize=8)
-    revenue, cost = forecasts[["revenue_mean", "cost"]].sum()
-    total = f"The expected revenue of all listings is {revenue:,.2f}, against a cost of {cost:,.2f}."
-    beyond = (
-        "An extrapolation has a price, fee or increment outside the history's range: it rests on theory, and is wider."
-    )
-    return render_report(
-        "Forecasts", data, [Section("Listings", [total, forecast_table(forecasts), TERMS, beyond, figure])]
-    ), figure
+    return figure

@@ -1,95 +1,248 @@
-"""The analyst's page of advice: the fee and increment to choose for each listing."""
+"""The manager's page of advice: the fee and increment to choose for each listing."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adapt_kedro.auctions.decisions.recommendations import CLOSE_CHANCE, EXTRAPOLATION, RECOMMENDED, SUPPORTED
-from adapt_kedro.auctions.reports.drawing import BLUE, GREY, RED, title_with
-from adapt_kedro.auctions.reports.forecast import TERMS, readable
+from adapt_kedro.auctions.decisions.recommendations import (
+    CLOSE_CALL,
+    CLOSE_CHANCE,
+    EXTRAPOLATION,
+    KEEP,
+    NO_EVIDENCE,
+    ONLY_RULE,
+    RECOMMENDED,
+    SUPPORTED,
+    SWITCH,
+)
+from adapt_kedro.auctions.records import RULE
+from adapt_kedro.auctions.reports.look import BLUE, GREY, RED, title_with
+from adapt_kedro.auctions.reports.wording import (
+    MADE_UP,
+    MONEY_TERMS,
+    chance,
+    counted,
+    money,
+    names,
+    rules,
+    some_of,
+    yours,
+)
+from adapt_kedro.files import beside
 from adapt_kedro.pages.figures import panels
-from adapt_kedro.pages.report import MOST_ROWS, Section, render_report
+from adapt_kedro.pages.report import MOST_ROWS, Headline, Section, Table, render_report
 
-MOST_PANELS, MOST_LABELS, MOST_NAMED_RIVALS, MOST_EXTRAPOLATIONS = 6, 8, 2, 4
-COLOURS = {RECOMMENDED: RED, SUPPORTED: BLUE, EXTRAPOLATION: GREY}
-METHOD = (
-    "The recommended rule has the highest expected profit among those that the history has run at similar prices. "
-    "Rules are written fee/increment, and an increment of 0 means that the winner's bill does not rise. Another rule "
-    f"is within uncertainty if its chance of truly earning more is at least {CLOSE_CHANCE:.0%}. The history shows what "
-    "happened under each rule, not why: if a rule was kept for special items or periods, try it out first."
+MOST_PANELS, MOST_BARS, MOST_EXTRAPOLATIONS = 4, 6, 4
+# In the order in which they need a manager's attention.
+VERDICTS = {
+    SWITCH: "Another rule that the history has run should earn more than the listed one.",
+    CLOSE_CALL: f"The listed rule and another are too close to call: each has at least a {CLOSE_CHANCE:.0%} chance.",
+    KEEP: "The listed rule is the best of those that the history has run.",
+    ONLY_RULE: "The history has run just one rule on prizes of about this worth, so there is nothing to compare.",
+    NO_EVIDENCE: "The history has too few auctions like this one under any rule.",
+}
+TERMS = (
+    {name: MONEY_TERMS[name] for name in ("profit", "revenue", "chance of a loss", "rule")}
+    | VERDICTS
+    | {
+        "gain": "How much more one auction should earn than under the listed rule.",
+        "trial": "How many auctions to run under each of the two rules, side by side, to tell which is better.",
+        "safe profit": (
+            "What the average profit is 80% sure to reach. Rules are ranked by it, so none wins by being little known."
+        ),
+        "similar auctions": "The history's auctions under this rule and format, on prizes of about this worth.",
+        "chance to be better": "The chance that this rule truly earns more than the recommended one.",
+    }
+)
+CAUSE = (
+    "The history shows what happened under each rule, not why. If a rule was kept for special items or times, try it "
+    "out before relying on it."
 )
 
 
-def verdicts(recommendations: pd.DataFrame) -> pd.DataFrame:
-    """One row a listing: the recommended rule, or the listed one where the history supports none."""
-    status, listed = recommendations["status"], recommendations[recommendations["as_listed"]]
-    choice = recommendations[(status == RECOMMENDED) | recommendations["as_listed"]].drop_duplicates("listing")
-    rivals = recommendations[status == SUPPORTED]
-    close = rivals[rivals["within_uncertainty"]]
-    named = pd.Series(_rules(close), dtype=str).groupby(close["listing"].to_numpy()).agg(_some_of)
-    verdict = np.select(
-        [choice["status"] != RECOMMENDED, choice["within_uncertainty"], choice["listing"].isin(rivals["listing"])],
-        [
-            "no supported rule; shown as listed",
-            [f"within uncertainty of {named.get(listing)}" for listing in choice["listing"]],
-            "clearly best",
-        ],
-        "the only supported rule",
-    )
-    gain = choice["expected_profit"] - listed["expected_profit"].to_numpy()
-    shown = readable(choice).drop(columns=["median bids", "bids range", "median final price"])
-    return shown.assign(**{"gain over listed": gain.map("{:+,.2f}".format), "verdict": verdict})
-
-
-def recommend_report(recommendations: pd.DataFrame) -> tuple[str, Figure]:
-    data, shown = recommendations["data"].iloc[0], recommendations[recommendations["listing"] <= MOST_PANELS]
-    figure, axes = panels("Expected profit against risk, for each fee/increment", data, shown["listing"].max(), 3, 3.6)
-    for panel, (_, rows) in zip(axes, shown.groupby("listing"), strict=True):
-        _draw_rules(panel, rows)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, fontsize=8)
-    unsupported = recommendations["status"] == EXTRAPOLATION
-    apart = "The history has not run these rules at similar prices, so they are never recommended. The most profitable:"
-    beyond = recommendations[unsupported].groupby("listing").head(MOST_EXTRAPOLATIONS)
-    sections = [
-        Section("Recommendations", [verdicts(recommendations), METHOD, TERMS, figure]),
-        Section("All supported rules", _listed(recommendations[~unsupported])),
-        Section("Extrapolations", [apart, *_listed(beyond)]),
+def choose(recommendations: pd.DataFrame, compared: list[str], own: list[str]) -> pd.DataFrame:
+    """A row for each listing: its listed rule, the recommended one, and the strongest rival in a close call."""
+    status = recommendations["status"]
+    listed = recommendations[recommendations["as_listed"]].set_index("listing", drop=False)
+    best = recommendations[status == RECOMMENDED].set_index("listing").reindex(listed.index)
+    close = recommendations[(status == SUPPORTED) & recommendations["within_uncertainty"]]
+    close = close.sort_values("chance_to_beat_recommended", ascending=False, kind="stable")
+    rival = close.drop_duplicates("listing").set_index("listing").reindex(listed.index)
+    parts = [
+        listed[["data", "listing", "product", "verdict", "retail_price", "fixed_price", "cost", "quantity"]],
+        listed[[*compared, "expected_profit"]].add_prefix("listed_"),
+        best[[*compared, "expected_profit"]].add_prefix("recommended_"),
+        best[["gain_over_listed", "shortfall_probability", "similar_auctions"]],
+        rival[compared].add_prefix("rival_"),
+        rival["trial_auctions"],
     ]
-    return render_report("Which fee and increment to choose", data, sections), figure
+    return beside(pd.concat(parts, axis=1), listed[own]).reset_index(drop=True)
 
 
-def _rules(rows: pd.DataFrame) -> list[str]:
-    return [f"{fee:g}/{increment:g}" for fee, increment in zip(rows["bid_fee"], rows["bid_increment"], strict=True)]
+def summarise(choices: pd.DataFrame) -> dict[str, Any]:
+    """`gain` is what all the switches add to the batch's expected profit."""
+    switches = choices[choices["verdict"] == SWITCH]
+    return {
+        "listings": len(choices),
+        "verdicts": {name: int((choices["verdict"] == name).sum()) for name in VERDICTS},
+        "gain": float(switches["gain_over_listed"] @ switches["quantity"]),
+    }
 
 
-def _some_of(rules: pd.Series) -> str:
-    others = len(rules) - MOST_NAMED_RIVALS
-    return ", ".join(rules[:MOST_NAMED_RIVALS]) + f" and {others} more" * (others > 0)
+def verdict(choices: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
+    counts, compared, paragraphs = summary["verdicts"], summary["compared"], [MADE_UP] * summary["synthetic"]
+
+    def some(name: str) -> str:
+        if counts[name] == len(choices):
+            return "this listing" if len(choices) == 1 else f"all {len(choices):,} listings"
+        return counted(counts[name], "listing")
+
+    if counts[SWITCH]:
+        first = _by_attention(choices).head(1)
+        paragraphs.append(
+            f"Switch the rule of {some(SWITCH)}, for about {money(summary['gain'])} more profit. The most is on "
+            f"{names(first)[0]}: from {_rules(first, 'listed', compared)[0]} to "
+            f"{_rules(first, 'recommended', compared)[0]}. {CAUSE}"
+        )
+    if counts[CLOSE_CALL]:
+        trials = choices.loc[choices["verdict"] == CLOSE_CALL, "trial_auctions"]
+        paragraphs.append(
+            f"For {some(CLOSE_CALL)} the best rules are too close to call, so there is no need to change. Settling "
+            f"one takes a trial of {'about' if len(trials) == 1 else 'typically'} {trials.median():,.0f} auctions "
+            "under each rule."
+        )
+    if counts[KEEP]:
+        paragraphs.append(f"Keep the rule of {some(KEEP)}: no other that you have run looks as good.")
+    if counts[ONLY_RULE]:
+        only = _rules(choices[choices["verdict"] == ONLY_RULE], "recommended", compared)
+        paragraphs.append(
+            f"For {some(ONLY_RULE)} there is nothing to compare: the history has run only one rule on such prizes "
+            f"({some_of(only)}). To learn whether another earns more, run some auctions under it and update the model."
+        )
+    if counts[NO_EVIDENCE]:
+        unknown = some_of(names(choices[choices["verdict"] == NO_EVIDENCE]))
+        paragraphs.append(f"There is no advice on {unknown}: the history has too few similar auctions.")
+    return paragraphs
 
 
-def _listed(rows: pd.DataFrame) -> list[str | pd.DataFrame]:
-    if rows.empty:
-        return ["None."]
-    first = rows.head(MOST_ROWS)
-    chance = first["chance_to_beat_recommended"].map("{:.0%}".format, na_action="ignore")
-    table = readable(first).drop(columns="retail").assign(**{"chance to beat the first": chance})
-    table = table.dropna(axis="columns", how="all")
-    return [table, *["The CSV has every row."] * (len(rows) > MOST_ROWS)]
+def printed(choices: pd.DataFrame, summary: dict[str, Any]) -> pd.DataFrame:
+    rows = _by_attention(choices)
+    table = _choices(rows, summary).rows[["product", "verdict", "listed rule", "recommended rule", "gain"]]
+    return table.assign(gain=table["gain"].map(money, na_action="ignore"))
 
 
-def _draw_rules(panel: Axes, rows: pd.DataFrame) -> None:
-    risk, profit = 100 * rows["shortfall_probability"], rows["expected_profit"]
-    for status, shade in reversed(COLOURS.items()):
-        own, face = rows["status"] == status, "none" if status == EXTRAPOLATION else shade
-        panel.scatter(risk[own], profit[own], 28, edgecolors=shade, facecolors=face, label=status)
-    # Labels on all of thirty rules would hide each other.
-    few = int((rows["status"] == SUPPORTED).sum()) < MOST_LABELS
-    labelled = rows[rows["as_listed"] | rows["status"].isin([RECOMMENDED, *[SUPPORTED] * few])]
-    for row, rule in zip(labelled.index, _rules(labelled), strict=True):
-        text = f"{rule} (listed)" if rows["as_listed"][row] else rule
-        panel.annotate(text, (risk[row], profit[row]), (0, 4), textcoords="offset points", ha="center", fontsize=7)
-    first = rows.iloc[0]
-    title_with(panel, f"{first['listing']}. {first['product']}", f"retail {first['retail_price']:,.2f}")
-    panel.set(xlabel="chance of a shortfall, %", ylabel="expected profit")
-    panel.margins(0.15)
+def recommend_report(
+    recommendations: pd.DataFrame, choices: pd.DataFrame, summary: dict[str, Any]
+) -> tuple[str, Figure]:
+    ranked, compared, counts = _by_attention(choices), summary["compared"], summary["verdicts"]
+    figure = _draw_rules(recommendations, ranked["listing"].head(MOST_PANELS), compared)
+    untried = recommendations["status"] == EXTRAPOLATION
+    sections = [
+        Section("What to do with each listing", [_choices(ranked, summary), figure]),
+        Section("Every rule that the history has run", [_options(recommendations[~untried], compared)], folded=True),
+        Section(
+            "Rules that it has not run",
+            [
+                "They are never recommended, as their figures rest on theory. These are each listing's best.",
+                _options(recommendations[untried].groupby("listing").head(MOST_EXTRAPOLATIONS), compared),
+            ],
+            folded=True,
+        ),
+    ]
+    sections = [
+        section for section, shown in zip(sections, (True, not untried.all(), untried.any()), strict=True) if shown
+    ]
+    headlines = [Headline("Gain from switching", money(summary["gain"]), "over all auctions")] * bool(counts[SWITCH])
+    headlines += [
+        Headline(name.capitalize(), f"{count:,}", f"of {counted(len(choices), 'listing')}")
+        for name, count in counts.items()
+        if count
+    ]
+    answer = verdict(choices, summary)
+    return render_report("Which rule to choose", summary["data"], sections, answer, headlines[:4], TERMS), figure
+
+
+def _by_attention(choices: pd.DataFrame) -> pd.DataFrame:
+    urgency = choices["verdict"].map({name: place for place, name in enumerate(VERDICTS)})
+    return choices.iloc[np.lexsort((-(choices["gain_over_listed"] * choices["quantity"]).fillna(0), urgency))]
+
+
+def _rules(choices: pd.DataFrame, which: str, compared: list[str]) -> list[str]:
+    terms = choices[[f"{which}_{name}" for name in compared]].set_axis(compared, axis=1)
+    return rules(terms.assign(fixed_price=choices["fixed_price"]), compared[len(RULE) :])
+
+
+def _choices(rows: pd.DataFrame, summary: dict[str, Any]) -> Table:
+    ours = {
+        "product": rows["product"],
+        "verdict": rows["verdict"],
+        "recommended rule": _rules(rows, "recommended", summary["compared"]),
+        "listed rule": _rules(rows, "listed", summary["compared"]),
+        "gain": rows["gain_over_listed"],
+        "profit": rows["recommended_expected_profit"],
+        "cost": rows["cost"],
+        "retail": rows["retail_price"],
+        "quantity": rows["quantity"],
+    }
+    if rows["trial_auctions"].notna().any():
+        ours |= {"close rival": _rules(rows, "rival", summary["compared"]), "trial": rows["trial_auctions"]}
+    formats = dict.fromkeys(["gain", "profit", "cost", "retail"], money) | dict.fromkeys(
+        ["trial", "quantity"], "{:,.0f}"
+    )
+    table = yours(pd.DataFrame(ours), rows[summary["own_columns"]])
+    caption = "Gain and profit are for one auction under the recommended rule."
+    return Table(table, formats, caption, rows["verdict"] == SWITCH, "recommendations.xlsx")
+
+
+def _options(options: pd.DataFrame, compared: list[str]) -> Table:
+    rows = options.head(MOST_ROWS)
+    table = {
+        "product": rows["product"],
+        "rule": rules(rows, compared[len(RULE) :]),
+        "profit": rows["expected_profit"],
+        "safe profit": rows["cautious_profit"],
+        "as listed": rows["as_listed"],
+        "cost": rows["cost"],
+        "chance of a loss": rows["shortfall_probability"],
+        "similar auctions": rows["similar_auctions"],
+        "chance to be better": rows["chance_to_beat_recommended"],
+        "listing": rows["listing"],
+    }
+    formats: dict[str, Any] = {
+        **dict.fromkeys(["profit", "safe profit", "cost"], money),
+        **dict.fromkeys(["chance of a loss", "chance to be better"], chance),
+        "similar auctions": "{:,.0f}",
+    }
+    shown = pd.DataFrame(table).dropna(axis="columns", how="all").reindex(options.index)
+    return Table(shown, formats | {"listing": "{:.0f}"}, "", rows["status"] == RECOMMENDED, "recommendations.csv")
+
+
+def _draw_rules(recommendations: pd.DataFrame, listings: pd.Series, compared: list[str]) -> Figure:
+    data, title = recommendations["data"].iloc[0], "Profit of one auction under the best rules that have been run"
+    figure, axes = panels(title, data, len(listings), 2, 2.5)
+    for panel, listing in zip(axes, listings, strict=True):
+        _draw_listing(panel, recommendations[recommendations["listing"] == listing], compared)
+    keys = {label: key for panel in axes for key, label in zip(*panel.get_legend_handles_labels(), strict=True)}
+    figure.legend(keys.values(), keys.keys(), loc="outside lower center", ncols=3, fontsize=8)
+    return figure
+
+
+def _draw_listing(panel: Axes, options: pd.DataFrame, compared: list[str]) -> None:
+    among_best = (options["status"] != EXTRAPOLATION) & (np.arange(len(options)) < MOST_BARS - 1)
+    rows = options[among_best | options["as_listed"]].reset_index(drop=True)
+    for status, label, shade in (
+        (RECOMMENDED, "recommended", RED),
+        (SUPPORTED, "also run", BLUE),
+        (EXTRAPOLATION, "hardly run", GREY),
+    ):
+        if len(bars := rows[rows["status"] == status]):
+            panel.barh(bars.index, bars["expected_profit"], 0.6, color=shade, label=label)
+    marks = np.where(rows["as_listed"], " (listed)", "")
+    panel.set_yticks(rows.index, np.char.add(rules(rows, compared[len(RULE) :]), marks), fontsize=8)
+    panel.set_ylim(max(len(rows), 3) - 0.5, -0.5)
+    panel.locator_params(axis="x", nbins=4)
+    panel.xaxis.set_major_formatter("{x:,.10g}")
+    title_with(panel, rows["product"][0], f"retail {money(rows['retail_price'][0])}, cost {money(rows['cost'][0])}")

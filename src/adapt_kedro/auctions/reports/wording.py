@@ -1,0 +1,87 @@
+"""Numbers and lists as the analyst's pages write them."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from adapt_kedro.auctions.records import RULE
+from adapt_kedro.files import beside
+
+MOST_NAMED, MOST_OWN_COLUMNS = 3, 3
+MADE_UP = "This model rests on the synthetic market, which is made up: it says nothing about a real site."
+MONEY_TERMS = {
+    "revenue": "All bids at their full fee, plus the price that the winner pays. A forecast of it is an average.",
+    "profit": "Revenue less the item's cost, which is its retail price unless the listing gives one.",
+    "range": "8 outcomes in 10 should land inside it, 1 above it and 1 below.",
+    "chance of a loss": "The chance that revenue is below the cost. One auction often loses where many together gain.",
+    "rule": "The bid fee / the increment by which each bid raises the price, as in 0.60 / 0.02.",
+}
+
+
+def money(amount: float) -> str:
+    """With no currency, since amounts are in the file's own. Cents are shown only where they matter."""
+    return f"{amount:z,.0f}" if abs(amount) >= 100 else f"{amount:z,.2f}"
+
+
+def money_range(low: float, high: float) -> str:
+    form = "{:z,.0f}" if max(abs(low), abs(high)) >= 20 else "{:z,.2f}"
+    return f"{form.format(low)} to {form.format(high)}"
+
+
+def ranges(rows: pd.DataFrame, quantity: str) -> list[str]:
+    return list(map(money_range, rows[f"{quantity}_p10"], rows[f"{quantity}_p90"]))
+
+
+def chance(probability: float) -> str:
+    """A forecast is never certain."""
+    return "<1%" if probability < 0.005 else ">99%" if probability > 0.995 else f"{probability:.0%}"
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
+
+
+def above_or_below(ratio: float, more: str = "above", less: str = "below") -> str:
+    return f"{abs(ratio - 1):,.0%} {more if ratio >= 1 else less}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    """As in "a, b, c and 4 more"."""
+    names = list(dict.fromkeys(names))
+    if len(names) > MOST_NAMED + 1:
+        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def names(listings: pd.DataFrame) -> list[str]:
+    """Each product once, with its price where one name stands for several."""
+    items = listings[["product", "retail_price"]].drop_duplicates()
+    shared = items["product"].duplicated(keep=False)
+    return [
+        f"{product} at {money(price)}" if is_shared else product
+        for product, price, is_shared in zip(items["product"], items["retail_price"], shared, strict=True)
+    ]
+
+
+def rules(rows: pd.DataFrame, covariates: Sequence[str] = ()) -> list[str]:
+    """As in "0.60 / 0.02, timer 10". Empty where a row has no fee."""
+
+    def write(fee: float, increment: float, fixed: float, *values: object) -> str:
+        ending = f"fixed price {money(fixed)}" if fixed else _amount(increment) if increment else "100% off"
+        further = [
+            f", {name} {f'{value:g}' if isinstance(value, float) else value}"
+            for name, value in zip(covariates, values, strict=True)
+            if pd.notna(value)
+        ]
+        return "" if pd.isna(fee) else f"{_amount(fee)} / {ending}{''.join(further)}"
+
+    return list(map(write, *(rows[name] for name in (*RULE, "fixed_price", *covariates))))
+
+
+def yours(table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    """`table`, and then the first of the user's own columns, such as a SKU."""
+    return beside(table, own.iloc[:, :MOST_OWN_COLUMNS].astype("string"))
+
+
+def _amount(value: float) -> str:
+    return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
