@@ -13,6 +13,7 @@ from adapt_kedro.errors import InputError
 from adapt_kedro.runs.hooks import make_console_safe
 from adapt_kedro.runs.parameters import nested, parse_parameters
 from adapt_kedro.runs.session import RefusedRun, find_mistake
+from adapt_kedro.runs.startup import collect_garbage_seldom
 from adapt_kedro.runs.verbs import VERBS
 
 
@@ -53,6 +54,12 @@ def _run_command() -> click.Command:
     options["config"].callback, options["config"].is_eager = _read_config, True
     # Kedro keeps only the last --params.
     options["params"].callback, options["params"].multiple, options["params"].default = _read_params, True, ()
+
+    def start(**arguments: Any) -> Any:
+        collect_garbage_seldom()
+        return click.get_current_context().invoke(kedro_run, **arguments)
+
+    command.callback = start
     return command
 
 

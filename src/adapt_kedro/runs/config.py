@@ -3,7 +3,7 @@
 import copy
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import fsspec
 import yaml
@@ -14,6 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.runs.addresses import local_path, protocol_of
+from adapt_kedro.runs.parameters import nested
 
 # Kedro's own call, which a user can do nothing about.
 warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
@@ -36,6 +37,7 @@ class ConfigLoader(OmegaConfigLoader):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._loaded: dict[str, dict[str, Any]] = {}
+        self._defaults: dict[str, Any] = {}
         self._data_dir: str | None = None
         super().__init__(*args, **kwargs)
 
@@ -47,10 +49,8 @@ class ConfigLoader(OmegaConfigLoader):
         return copy.deepcopy(self._loaded[key])
 
     def default_parameters(self) -> dict[str, Any]:
-        files = self._read_dir_configs(
-            self._get_conf_env_path(self.base_env), self.config_patterns["parameters"], "parameters", set()
-        )
-        return OmegaConf.to_container(OmegaConf.merge(*files.values()))  # type: ignore[return-value]
+        """Those of `base` alone, unresolved."""
+        return self._defaults if self["parameters"] else {}
 
     def _load(self, key: str) -> dict[str, Any]:
         if self.env and not self._has(self.env):
@@ -73,9 +73,12 @@ class ConfigLoader(OmegaConfigLoader):
         return super()._read_dir_configs(conf_path, *args, **kwargs)
 
     def _read_raw_config(self, key: str) -> Any:
-        *read, self._files_read = super()._read_raw_config(key)
-        self._layers = [loader._read_local(key, self._files_read) for loader in self._local_loaders()]
-        return *read, self._files_read
+        base, *others, files_read = super()._read_raw_config(key)
+        if key == "parameters":
+            # Now, as merging changes what was read.
+            self._defaults = nested(*(cast(dict, OmegaConf.to_container(file)) for file in base.values()))
+        self._layers = [loader._read_local(key, files_read) for loader in self._local_loaders()]
+        return base, *others, files_read
 
     def _merge_configs(self, config: dict[str, Any], env_config: dict[str, Any], key: str, env_path: str) -> Any:
         between = [self._merge_and_resolve(key, files) for files in self._layers]

@@ -5,9 +5,14 @@ import hashlib
 import io
 import json
 from abc import abstractmethod
+from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from pathlib import Path, PurePosixPath
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NewType
 
+import kedro_datasets
 import pandas as pd
 from kedro.io import AbstractDataset
 from kedro_datasets.json import JSONDataset
@@ -114,10 +119,10 @@ class TableDataset(ResultDataset):
     """A parquet table, without its index."""
 
     def _write(self, data: pd.DataFrame, path: Path) -> None:
-        _pandas("ParquetDataset", path, save_args={"index": False}).save(data)
+        _pandas("Parquet", path, save_args={"index": False}).save(data)
 
     def _read(self, path: Path) -> pd.DataFrame:
-        return _pandas("ParquetDataset", path).load()
+        return _pandas("Parquet", path).load()
 
     def preview(self, nrows: int = 10) -> TablePreview:
         import pyarrow.parquet as pq
@@ -140,7 +145,7 @@ class CsvDataset(ResultDataset):
         write_csv(data, path)
 
     def _read(self, path: Path) -> pd.DataFrame:
-        return _pandas("CSVDataset", path).load()
+        return _pandas("CSV", path).load()
 
     def preview(self, nrows: int = 10) -> TablePreview:
         return _as_preview(self.load().head(nrows))
@@ -155,7 +160,7 @@ class ExcelDataset(CsvDataset):
         write_xlsx(data, path)
 
     def _read(self, path: Path) -> pd.DataFrame:
-        return _pandas("ExcelDataset", path, load_args={"engine": "calamine"}).load()
+        return _pandas("Excel", path, load_args={"engine": "calamine"}).load()
 
 
 class JsonDataset(ResultDataset):
@@ -233,10 +238,15 @@ def checksum(path: Path) -> str | None:
 
 
 def _pandas(kind: str, path: Path, **options: Any) -> AbstractDataset:
-    # On first use: it imports every database client that is installed.
-    from kedro_datasets import pandas
+    return getattr(_pandas_module(f"{kind.lower()}_dataset"), f"{kind}Dataset")(filepath=str(path), **options)
 
-    return getattr(pandas, kind)(filepath=str(path), **options)
+
+@cache
+def _pandas_module(name: str) -> ModuleType:
+    """One module of `kedro_datasets.pandas`, without its package, which imports every database client there is."""
+    spec: Any = PathFinder.find_spec(name, [str(Path(kedro_datasets.__file__).with_name("pandas"))])
+    spec.loader.exec_module(module := module_from_spec(spec))
+    return module
 
 
 def _as_preview(head: pd.DataFrame) -> TablePreview:
