@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from adapt_kedro.auctions.decisions.listings import forecast_revenue
     from adapt_kedro.auctions.decisions.recommendations import recommend
     from adapt_kedro.auctions.decisions.totals import forecast_total
+    from adapt_kedro.auctions.experiments.money_backtest.rolling import backtest_revenue
+    from adapt_kedro.auctions.experiments.money_backtest.stretches import Rolling
     from adapt_kedro.auctions.forecaster.model import Forecaster
     from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
     from adapt_kedro.auctions.reader import read_auctions, read_listings
@@ -20,6 +22,8 @@ __all__ = [
     "Forecaster",
     "ForecasterSettings",
     "InputError",
+    "Rolling",
+    "backtest_revenue",
     "equilibrium_log_pmf",
     "forecast_revenue",
     "forecast_total",
@@ -34,6 +38,8 @@ _HOMES = {
     "Forecaster": "auctions.forecaster.model",
     "ForecasterSettings": "auctions.forecaster.settings",
     "InputError": "errors",
+    "Rolling": "auctions.experiments.money_backtest.stretches",
+    "backtest_revenue": "auctions.experiments.money_backtest.rolling",
     "equilibrium_log_pmf": "auctions.theory.equilibrium",
     "forecast_revenue": "auctions.decisions.listings",
     "forecast_total": "auctions.decisions.totals",

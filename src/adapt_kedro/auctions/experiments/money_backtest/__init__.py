@@ -1,0 +1,1 @@
+"""The backtest in money: revenue forecast stretch by stretch, from what was known before each."""
