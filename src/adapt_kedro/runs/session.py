@@ -19,6 +19,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.learning.options import describe_faults
+from adapt_kedro.runs.addresses import local_path, protocol_of
 from adapt_kedro.runs.hooks import close_run
 from adapt_kedro.runs.parameters import nested
 
@@ -100,7 +101,11 @@ def run_pipelines(
     """
     if project.PACKAGE_NAME != "adapt_kedro":
         project.configure_project("adapt_kedro")
-    session = Session.create(env=env, runtime_params=_literal(nested(parameters or {})))
+    given = nested(parameters or {})
+    # From the working folder, as for `open_catalog`. Kedro would start from the top of the project.
+    if (address := given.get("data_dir")) and isinstance(address, str) and protocol_of(address) == "file":
+        given["data_dir"] = str(local_path(address).absolute())
+    session = Session.create(env=env, runtime_params=_literal(given))
     with session:
         options.setdefault("runner", SequentialRunner())  # kedro-viz follows a run only if it is told
         session.run(pipeline_names=names.split(",") if isinstance(names, str) else list(names), **options)
