@@ -144,3 +144,16 @@ def test_each_listing_keeps_its_own_forecast_and_gets_at_most_one_supported_choi
         assert supported["status"].tolist() == (["recommended"] + ["supported"] * len(rules))[: len(supported)]
         assert supported["cautious_profit"].is_monotonic_decreasing
         assert (supported["similar_auctions"] >= 30).all()
+
+
+@pytest.mark.parametrize("name", ["format", "listing", "value", "advice"])
+def test_a_covariate_may_have_the_name_of_a_result(fit, vectors, name):
+    model = fit(ran(100, **{name: "plain"}), ran(100, 2, **{name: "gold"}), covariates=[name])
+    listings = listing(**{name: "plain"})
+    rules, forecast = (
+        recommend(model, listings, Advice(covariate=name), vectors),
+        forecast_revenue(model, listings, vectors),
+    )
+    assert rules.iloc[:, -1].tolist() == ["gold", "plain"]
+    assert rules[["listing", "format"]].to_numpy().tolist() == [[1, "ordinary"]] * 2
+    assert forecast.iloc[0, -1] == "plain"

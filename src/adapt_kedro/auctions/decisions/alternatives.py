@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from adapt_kedro.auctions.decisions.terms import covariates_of
+from adapt_kedro.auctions.decisions.terms import apart, covariates_of
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.records import RULE, prize
-from adapt_kedro.auctions.revenue import auction_format
+from adapt_kedro.auctions.records import CONFIGURATION, RULE, prize
 from adapt_kedro.errors import InputError
 from adapt_kedro.learning.options import Options
 
@@ -33,34 +32,41 @@ class Advice(Options):
     smallest_gain: float = Field(default=0.05, ge=0.001, le=1)
     """A trial is sized to detect the forecast gap between two rules' takings, or this share if that is more."""
 
-    @property
-    def rule(self) -> list[str]:
-        """The columns that the auctioneer chooses."""
-        return [*RULE, self.covariate] if self.covariate else RULE
 
+def alternatives(model: Forecaster, terms: pd.DataFrame, advice: Advice) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each listing and rule, with `listing`, `as_listed` and `similar_auctions`; and their covariates.
 
-def alternatives(model: Forecaster, terms: pd.DataFrame, advice: Advice) -> pd.DataFrame:
-    """A row for each listing and rule, with its `listing` (from 1), `format`, `as_listed` and `similar_auctions`."""
+    While they are built, the compared covariate is the column `value`.
+    """
     _check_covariate(model, advice)
-    history = model.configurations
-    sites = history["site"].unique() if "site" in history else [""]
-    history, listed = (_with_kind(table, sites[0] if len(sites) == 1 else "") for table in (history, terms))
-    listed = listed.assign(listing=np.arange(len(terms)) + 1, bids_so_far=0)
-    others = [listed.drop(columns=advice.rule, errors="ignore").merge(_commonest(history, advice.rule, MOST_RULES))]
-    if advice.covariate:
-        listed[advice.covariate] = _listed_values(listed, history, advice.covariate)
-        values = _choices(listed, history, advice.covariate, MOST_VALUES, _further_values(model, terms, advice))
-        others.append(listed.drop(columns=advice.covariate).merge(values))
+    (ours, covariates), known, name = apart(terms), model.configurations, advice.covariate
+    sites = known["site"].unique() if "site" in known else [""]
+    history, listed = (
+        _with_kind(table, sites[0] if len(sites) == 1 else "")
+        for table in (known.filter([*CONFIGURATION, "site", "auctions"]), ours)
+    )
+    listed, rule = listed.assign(listing=np.arange(len(terms)) + 1, bids_so_far=0), RULE
+    others = []
+    if name:
+        history["value"], rule = _plain(known[name]), [*RULE, "value"]
+        given = _plain(terms[name]) if name in terms else pd.Series(index=terms.index, dtype=history["value"].dtype)
+        listed["value"] = _or_usual(given, listed, history)
+        values = _choices(listed, history, "value", MOST_VALUES, _further_values(model, ours, advice))
+        others.append(listed.drop(columns="value").merge(values))
     fees = _choices(listed, history, "bid_fee", MOST_CROSSED, advice.fees)
     increments = _choices(listed, history, "bid_increment", MOST_CROSSED, advice.increments)
+    others.append(listed.drop(columns=rule).merge(_commonest(history, rule, MOST_RULES)))
     others.append(listed.drop(columns=RULE).merge(fees.merge(increments)))
     other = pd.concat(others).assign(as_listed=False)
     # A fixed price stays fixed, and no bid can cost as much as the prize.
     possible = (~other["is_fixed"] | (other["bid_increment"] == 0)) & (other["bid_fee"] < prize(other))
     options = pd.concat([listed.assign(as_listed=True), other[possible]])
-    options = options.drop_duplicates(["listing", *advice.rule], ignore_index=True)
-    options = options.assign(format=auction_format(options), similar_auctions=_similar(options, history, advice))
-    return options.drop(columns=["is_fixed", *([] if "site" in terms else ["site"])])
+    options = options.drop_duplicates(["listing", *rule], ignore_index=True)
+    options["similar_auctions"] = _similar(options, history, rule, advice.price_band)
+    covariates = covariates.iloc[options["listing"] - 1].reset_index(drop=True)
+    if name:
+        covariates[name] = options.pop("value")
+    return options.drop(columns=["is_fixed", *([] if "site" in terms else ["site"])]), covariates
 
 
 def _check_covariate(model: Forecaster, advice: Advice) -> None:
@@ -76,8 +82,7 @@ def _check_covariate(model: Forecaster, advice: Advice) -> None:
 
 def _with_kind(table: pd.DataFrame, unnamed_site: str) -> pd.DataFrame:
     site = table["site"].astype(str).replace("", unnamed_site) if "site" in table else unnamed_site
-    labels = dict.fromkeys(table.select_dtypes("category"), "string[pyarrow]")
-    return table.astype(labels).assign(site=site, is_fixed=table["fixed_price"] > 0).astype({"site": str})
+    return table.assign(site=site, is_fixed=table["fixed_price"] > 0).astype({"site": str})
 
 
 def _commonest(history: pd.DataFrame, columns: list[str], count: int) -> pd.DataFrame:
@@ -95,32 +100,33 @@ def _choices(
     return pd.concat([commonest, listed[KIND].drop_duplicates().merge(pd.DataFrame({name: further}), how="cross")])
 
 
-def _further_values(model: Forecaster, terms: pd.DataFrame, advice: Advice) -> pd.Series:
+def _further_values(model: Forecaster, ours: pd.DataFrame, advice: Advice) -> pd.Series:
     """`advice.values`, read as the history's column was."""
-    asked = terms.head(1).drop(columns=advice.covariate, errors="ignore")
-    asked = asked.merge(pd.DataFrame({advice.covariate: pd.Series(advice.values, dtype=object)}), how="cross")
-    values = model.check_listings(asked, "The values to compare")[advice.covariate]
+    asked = ours.head(1).merge(pd.DataFrame({advice.covariate: pd.Series(advice.values, dtype=object)}), how="cross")
+    return _plain(model.check_listings(asked, "The list of values to compare")[advice.covariate])
+
+
+def _plain(values: pd.Series) -> pd.Series:
     return values if values.dtype.kind == "f" else values.astype("string[pyarrow]")
 
 
-def _listed_values(listed: pd.DataFrame, history: pd.DataFrame, name: str) -> pd.Series:
+def _or_usual(values: pd.Series, listed: pd.DataFrame, history: pd.DataFrame) -> pd.Series:
     """A listing that leaves the covariate out is taken to have its item's usual value, or else its site's."""
-    values = listed[name] if name in listed else pd.Series(index=listed.index, dtype=history[name].dtype)
     for keys in (["site", "product", "retail_price"], ["site"]):
-        auctions = history.groupby([*keys, name])["auctions"].sum().sort_values(kind="stable").reset_index()
+        auctions = history.groupby([*keys, "value"])["auctions"].sum().sort_values(kind="stable").reset_index()
         usual = auctions.drop_duplicates(keys, keep="last")
-        values = values.fillna(listed[keys].merge(usual, how="left")[name])
+        values = values.fillna(listed[keys].merge(usual, how="left")["value"])
     return values
 
 
-def _similar(options: pd.DataFrame, history: pd.DataFrame, advice: Advice) -> np.ndarray:
+def _similar(options: pd.DataFrame, history: pd.DataFrame, rule: list[str], band: float) -> np.ndarray:
     """The history's auctions on each option's site, in its format and under its rule, on prizes of about its worth."""
-    counts, worth, keys = np.zeros(len(options)), prize(options), [*KIND, *advice.rule]
+    counts, worth, keys = np.zeros(len(options)), prize(options), [*KIND, *rule]
     asked = options.groupby(keys).indices
     known = history.assign(worth=prize(history)).merge(options[keys].drop_duplicates())
-    for rule, seen in known.sort_values("worth").groupby(keys):
-        rows = asked[rule]
+    for key, seen in known.sort_values("worth").groupby(keys):
+        rows = asked[key]
         running = np.append(0, seen["auctions"].cumsum())
-        low = seen["worth"].searchsorted(worth[rows] / advice.price_band, "left")
-        counts[rows] = running[seen["worth"].searchsorted(worth[rows] * advice.price_band, "right")] - running[low]
+        low = seen["worth"].searchsorted(worth[rows] / band, "left")
+        counts[rows] = running[seen["worth"].searchsorted(worth[rows] * band, "right")] - running[low]
     return counts

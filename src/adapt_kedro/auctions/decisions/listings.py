@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from adapt_kedro.auctions.decisions.terms import terms_and_own_columns
+from adapt_kedro.auctions.decisions.terms import apart, terms_and_own_columns
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.revenue import outlook
 from adapt_kedro.errors import InputError
@@ -26,7 +26,8 @@ def forecast_revenue(
         raise InputError(f"next_bids must be a whole number of at least 0, not {next_bids}.")
     terms, own = terms_and_own_columns(model, listings)
     forecast = model.predict(terms, embeddings)
-    table, so_far = outlook(terms, forecast), terms["bids_so_far"].to_numpy()
+    ours, covariates = apart(terms)
+    table, so_far = outlook(ours, forecast), terms["bids_so_far"].to_numpy()
     low, high = (true_profit(table, forecast.log_mean_error, level) for level in (1 - SURE, SURE))
     table["ending_soon_probability"] = np.where(so_far > 0, forecast.cdf(so_far + next_bids), np.nan)
     # Rounded, so that equal listings share a rank whatever the order of the sums behind them.
@@ -34,7 +35,7 @@ def forecast_revenue(
     table["advice"] = np.select(
         [so_far > 0, table["extrapolation"], low > 0, high < 0], [RUNNING, UNCLEAR, LIST_MORE, DROP], UNCLEAR
     )
-    return beside(table, own)
+    return beside(beside(table, covariates), own)
 
 
 def takings(table: pd.DataFrame) -> np.ndarray:

@@ -6,10 +6,11 @@ from scipy.special import ndtr, ndtri
 
 from adapt_kedro.auctions.decisions.alternatives import Advice, alternatives
 from adapt_kedro.auctions.decisions.listings import SURE, takings, true_profit
-from adapt_kedro.auctions.decisions.terms import terms_and_own_columns
+from adapt_kedro.auctions.decisions.terms import apart, terms_and_own_columns
 from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.revenue import outlook
+from adapt_kedro.auctions.records import RULE
+from adapt_kedro.auctions.revenue import auction_format, outlook
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import beside
 
@@ -34,13 +35,15 @@ def recommend(
     advice, (terms, own) = advice or Advice(), terms_and_own_columns(model, listings)
     if len(terms) > MOST_LISTINGS:
         raise InputError(f"There are {len(terms):,} listings, and rules are compared for at most {MOST_LISTINGS:,}.")
-    options = alternatives(model, terms, advice)
-    asked = options.drop(columns=["listing", "format", "as_listed", "similar_auctions"])
+    options, covariates = alternatives(model, terms, advice)
+    asked = pd.concat([apart(options)[0], covariates], axis=1)
     forecast = model.predict(asked, embeddings)
     table = outlook(options, forecast).drop(columns=["bids_so_far", "remaining_bids_mean"])
+    table["format"] = auction_format(table)
     table["extrapolation"] |= table["similar_auctions"] < advice.fewest_auctions
     table["cautious_profit"] = true_profit(table, forecast.log_mean_error, 1 - SURE)
-    table["gain_over_listed"] = table["expected_profit"] - _by_listing(table, "expected_profit", table["as_listed"])
+    listed = table[table["as_listed"]].set_index("listing")["expected_profit"]
+    table["gain_over_listed"] = table["expected_profit"] - table["listing"].map(listed)
 
     # Until the end, a row's label is its position in `asked` and `forecast`.
     order = {"listing": True, "extrapolation": True, "cautious_profit": False}
@@ -62,14 +65,9 @@ def recommend(
     table["trial_auctions"] = pd.concat([pd.Series(trials, rivals[close]), strongest])
     table["verdict"] = _verdicts(table)
 
-    first = ["listing", "product", "status", *advice.rule, "as_listed", "within_uncertainty", "expected_profit"]
-    table = table[[*first, *table.columns.drop(first)]]
+    first = ["listing", "product", "status", *RULE, "as_listed", "within_uncertainty", "expected_profit"]
+    table = beside(table[[*first, *table.columns.drop(first)]], covariates.loc[table.index])
     return beside(table, _with_index(own).iloc[table["listing"] - 1].reset_index(drop=True))
-
-
-def _by_listing(table: pd.DataFrame, column: str, chosen: pd.Series) -> pd.Series:
-    """For each row, `column` in its listing's `chosen` row."""
-    return table["listing"].map(table[chosen].set_index("listing")[column])
 
 
 def _log_median(table: pd.DataFrame, forecast: Forecast, rows: np.ndarray) -> np.ndarray:

@@ -19,3 +19,9 @@ def terms_and_own_columns(model: Forecaster, listings: pd.DataFrame) -> tuple[pd
     if "quantity" not in terms:
         terms.insert(terms.columns.get_loc("bids_so_far") + 1, "quantity", 1)
     return terms, checked.loc[:, ~ours]
+
+
+def apart(terms: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Our columns, and the covariates, whose names are the user's and may be those of results too."""
+    ours = terms.columns.isin(LISTING_COLUMNS)
+    return terms.loc[:, ours], terms.loc[:, ~ours]

@@ -60,7 +60,7 @@ def verdict(summary: pd.DataFrame) -> list[str]:
     ours, theirs = _rows(summary)
     count, covered = ours["stretches"], ours["stretches_covered"]
     tested = f"{ours['auctions']:,} auctions " + (
-        "held back at random" if ours["order"] == SHUFFLED else "forecast from the earlier ones"
+        "held back at random" if ours["order"] == SHUFFLED else "at the end of the history"
     )
     totals = (
         f"The total was {'inside' if covered else 'outside'} its 80% range."
@@ -133,12 +133,13 @@ def page_part(summary: pd.DataFrame, stretches: pd.DataFrame, items: pd.DataFram
         else f"The latest auctions, by {ours['order']}, were cut into stretches. Each was forecast by a model fitted "
         "only on the auctions before it, as it would have been at the time."
     )
+    luck = "An item with few auctions is often missed by chance: one auction may take several times its average."
     sections = [
         Section(
             "Forecast and actual revenue",
             [design, figure, Table(score_table(summary), emphasised=summary["method"] == OURS)],
         ),
-        Section("The worst-missed items", [_worst_items(items)]),
+        Section("The worst-missed items", [luck, _worst_items(items)]),
         Section("Each stretch", [_stretch_table(stretches)], folded=True),
     ]
     return PagePart(verdict(summary), headlines, sections, TERMS)
@@ -170,8 +171,7 @@ def _worst_items(items: pd.DataFrame) -> Table:
     formats = dict.fromkeys(["actual", "forecast", BASELINE], MONEY) | dict.fromkeys(
         ["retail", "fixed price"], "{:,.2f}"
     )
-    caption = "An item with few auctions is often missed by chance: one auction may take several times its average."
-    return Table(shown.rename(columns=names), {**formats, "miss": "{:+,.0f}"}, caption)
+    return Table(shown.rename(columns=names), {**formats, "miss": "{:+,.0f}"})
 
 
 def _stretch_table(stretches: pd.DataFrame) -> Table:
