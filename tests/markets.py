@@ -37,3 +37,26 @@ def listing(**changes):
         {name: np.atleast_1d(value) if np.ndim(value) else value for name, value in (terms | changes).items()},
         range(max(np.size(value) for value in [1, *changes.values()])),
     )
+
+
+GOODS = [f"{make} {thing}" for make in ("Red", "Steel", "Mini") for thing in ("kettle", "drill", "lamp", "console")]
+VECTORS = word_vectors([*GOODS, "Kettle", "Teapot"])
+
+
+def site(seed, auctions=600, market=0, level=1.5, shape=1.0, fee=0.6):
+    """Weibull auctions of twelve items. `market` fixes the items' prices and levels, and `seed` the auctions."""
+    fixed, drawn = np.random.default_rng([market, 0]), np.random.default_rng([seed, 1])
+    prices, levels = np.exp(fixed.uniform(3, 6.5, len(GOODS))).round(2), level * fixed.lognormal(0, 0.3, len(GOODS))
+    item = drawn.integers(len(GOODS), size=auctions)
+    bids = levels[item] * prices[item] / (fee + 0.02) * drawn.weibull(shape, auctions)
+    return listing(
+        product=np.array(GOODS)[item],
+        retail_price=prices[item],
+        bid_fee=fee,
+        bid_increment=0.02,
+        duration=np.ceil(bids),
+    )
+
+
+def items_of(auctions):
+    return auctions.drop_duplicates(CONFIGURATION).drop(columns="duration").sort_values("product", ignore_index=True)

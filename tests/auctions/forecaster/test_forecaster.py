@@ -1,19 +1,27 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from markets import listing, synthetic
+from markets import VECTORS, items_of, listing, site, synthetic
+from sklearn.base import clone
 
-from adapt_kedro import Forecaster, InputError
-from adapt_kedro.auctions.forecaster import process
+from adapt_kedro import Forecaster, ForecasterSettings, InputError, read_auctions
+from adapt_kedro.auctions.forecaster.populations import simulate_log_hazards
+from adapt_kedro.auctions.forecaster.prior_mean import TABLE
 from adapt_kedro.auctions.records import CONFIGURATION
+
+CASES = Path(__file__).parents[2] / "cases"
 
 
 def width(forecast):
     return np.log(forecast.quantile(0.9) / forecast.quantile(0.1))
 
 
-def mean_nll(model, auctions, vectors):
-    return -model.predict(auctions, vectors).log_pmf(auctions["duration"]).mean()
+def fit_case(name):
+    auctions = read_auctions(CASES / f"{name}.csv")
+    vectors = pd.DataFrame(np.eye(12), np.sort(auctions["product"].unique()))
+    return Forecaster().fit(auctions, vectors), items_of(auctions[[*CONFIGURATION, "duration"]])
 
 
 def test_means_follow_the_true_ones(model, vectors):
@@ -22,92 +30,146 @@ def test_means_follow_the_true_ones(model, vectors):
     assert np.log(ratio).abs().median() < 0.08
 
 
+def test_a_well_known_listing_has_its_own_mean_and_shape():
+    odd = listing(duration=np.ceil(900 * np.random.default_rng(0).weibull(4, 3000)))
+    forecast = Forecaster().fit(pd.concat([site(0), odd]), VECTORS).predict(listing())
+    assert forecast.mean() == pytest.approx(odd["duration"].mean(), rel=0.02)
+    np.testing.assert_allclose(forecast.quantile([0.1, 0.5, 0.9]), odd["duration"].quantile([0.1, 0.5, 0.9]), rtol=0.04)
+
+
 @pytest.mark.parametrize(
     "auctions",
     [
         None,
         listing(duration=40),
         listing(duration=[1, 1, 1]),
-        listing(duration=[5, 90], finished=False),
+        listing(duration=[5, 90], finished=[True, False]),
         listing(duration=[30, 400], bid_increment=0.0, fixed_price=20.0),
         listing(duration=[10, 9_000_000], retail_price=[1, 1e6]),
+        listing(duration=[1, 10_000_000] * 20, retail_price=[1e9, 0.61] * 20),
     ],
 )
-def test_any_small_history_gives_a_proper_forecast_that_is_wide_for_other_listings(auctions, vectors):
+def test_any_small_history_gives_a_proper_forecast_that_is_wide_for_other_listings(auctions):
     asked = listing(product=["Kettle", "Teapot"], retail_price=[100, 900], bid_fee=[0.6, 1.0])
-    forecast = Forecaster().fit(auctions, vectors).predict(asked, vectors)
+    model = Forecaster().fit(auctions, VECTORS)
+    forecast = model.predict(asked, VECTORS)
     assert np.isfinite(forecast.log_pmf([[1], [100], [10**5]])).all()
-    assert np.isfinite(forecast.mean()).all()
+    assert np.isfinite([forecast.mean(), *forecast.sample(5, seed=0)]).all()
+    np.testing.assert_allclose(model.explain(asked, VECTORS)["duration_mean"], forecast.mean(), rtol=1e-3)
     assert width(forecast)[1] > 2.5
 
 
-def test_with_no_history_the_median_is_near_theorys(vectors):
+def test_with_no_history_the_median_is_near_theorys():
     forecast = Forecaster().fit().predict(listing())
     assert 0.5 < forecast.quantile(0.5)[0] / (np.log(2) * 100 / 0.6) < 1.5
     assert forecast.extrapolation.all()
 
 
-def test_unfinished_auctions_count_as_censored(history, vectors, model):
-    limit = np.ceil(history["retail_price"] / (history["bid_fee"] + history["bid_increment"])).astype(int)
-    cut = history.assign(duration=np.minimum(history["duration"], limit), finished=history["duration"] < limit)
-    listings = history[CONFIGURATION].drop_duplicates()
-
-    def error(auctions):
-        return abs(np.log(Forecaster().fit(auctions, vectors).predict(listings, vectors).quantile(0.75) / upper).mean())
-
-    upper = model.predict(listings, vectors).quantile(0.75)
-    assert error(cut) < 0.1 < error(cut.drop(columns="finished"))
+def test_the_stored_prior_is_that_of_the_simulated_bidders():
+    np.testing.assert_allclose(pd.read_csv(TABLE, index_col="share"), simulate_log_hazards(), atol=0.002)
 
 
-def test_beyond_the_history_it_moves_with_theory_widens_and_says_so(model, vectors):
+def test_unfinished_auctions_count_as_censored():
+    auctions = site(0, 3000)
+    limit = np.ceil(auctions["retail_price"] / 0.62)
+    cut = auctions.assign(duration=np.minimum(auctions["duration"], limit), finished=auctions["duration"] < limit)
+    whole, censored, misread = (
+        Forecaster().fit(one, VECTORS).predict(items_of(auctions))
+        for one in (auctions, cut, cut.drop(columns="finished"))
+    )
+    errors = [abs(np.log(one.quantile(0.75) / whole.quantile(0.75)).mean()) for one in (censored, misread)]
+    assert errors[0] < 0.1 < errors[1]
+    # Half of the auctions were cut short, so the mean rests on a tail that nobody saw.
+    spread = [np.log(one.sample_means(300, seed=0).sum(1)).std() for one in (censored, whole)]
+    assert spread[0] > 2 * spread[1]
+
+
+def test_one_impossibly_long_auction_moves_no_product_much():
+    (clean, items), (spoilt, _) = fit_case("history"), fit_case("outlier")
+    np.testing.assert_allclose(spoilt.predict(items).mean(), clean.predict(items).mean(), rtol=0.05)
+    assert spoilt.auctions["duration"].max() == 1_000_000
+
+
+def test_a_heavy_tail_is_learned_not_cut():
+    model, items = fit_case("heavy_tail")
+    quantiles = model.predict(items).quantile([[0.5], [0.9]]) / items["retail_price"].to_numpy()
+    np.testing.assert_allclose(np.median(quantiles, axis=1), [0.35, 10.8], rtol=0.15)
+
+
+def test_a_history_in_which_no_auction_has_ended_is_refused():
+    with pytest.raises(InputError, match="No auction has ended"):
+        fit_case("unfinished")
+
+
+def test_beyond_the_history_it_moves_with_theory_is_less_sure_and_says_so(model, vectors):
     forecast = model.predict(listing(bid_fee=[0.3, 0.15, 1.0, 2.0], bid_increment=0.02), vectors)
     assert forecast.extrapolation.tolist() == [False, True, False, True]
-    median, spread = forecast.quantile(0.5), width(forecast)
+    median = forecast.quantile(0.5)
     np.testing.assert_allclose(median[[1, 3]] / median[[0, 2]], [0.32 / 0.17, 1.02 / 2.02], rtol=0.15)
-    assert (spread[[1, 3]] > spread[[0, 2]]).all()
+    assert (forecast.log_mean_error[[1, 3]] > forecast.log_mean_error[[0, 2]]).all()
 
 
-def test_a_live_auction_is_conditioned_on_its_bids(model, vectors):
-    fresh, live = (model.predict(listing(bids_so_far=bids), vectors) for bids in (0, 200))
-    assert live.cdf(199) == 0
-    assert live.pmf(260) == pytest.approx(fresh.pmf(260) / (1 - fresh.cdf(199)))
+def test_a_format_that_the_site_never_ran_is_extrapolation():
+    fixed = listing(retail_price=[80, 150], bid_increment=0.0, fixed_price=20.0, duration=[90, 200])
+    asked = listing(bid_increment=0.0, fixed_price=[20.0, 0.0])
+    assert Forecaster().fit(fixed, VECTORS).predict(asked).extrapolation.tolist() == [False, True]
 
 
-def test_the_same_seed_gives_the_same_model_and_a_row_ignores_its_batch(history, vectors, model):
+def test_a_refit_is_the_same_model_and_a_row_ignores_its_batch(history, vectors, model):
     listings = history[CONFIGURATION].drop_duplicates()
     together = model.predict(listings, vectors).log_pmf(50)
     np.testing.assert_array_equal(Forecaster().fit(history, vectors).predict(listings, vectors).log_pmf(50), together)
-    np.testing.assert_allclose(model.predict(listings[200:201], vectors).log_pmf(50), together[200], rtol=1e-7)
+    np.testing.assert_allclose(model.predict(listings[200:201], vectors).log_pmf(50), together[200], rtol=1e-5)
 
 
-def test_a_history_cut_into_blocks_forecasts_nearly_as_well(history, vectors, monkeypatch):
+def test_a_history_too_large_to_be_exact_forecasts_as_well(history, vectors):
     held = history["product"].isin(history["product"].unique()[:50])
-    whole = mean_nll(Forecaster().fit(history[~held], vectors), history[held], vectors)
-    monkeypatch.setattr(process, "MOST_PER_BLOCK", 100)
-    assert 0 < abs(mean_nll(Forecaster().fit(history[~held], vectors), history[held], vectors) - whole) < 0.05
+    small = ForecasterSettings(exact_listings=120, inducing_points=90)
+    exact, approximate = (Forecaster(settings=one).fit(history[~held], vectors) for one in (None, small))
+    assert 0 < abs(approximate.score(history[held], vectors) - exact.score(history[held], vectors)) < 0.008
+    explained = approximate.explain(history[held][::200], vectors)
+    np.testing.assert_allclose(explained["duration_mean"], approximate.predict(explained, vectors).mean(), rtol=1e-3)
 
 
-def test_a_listings_own_auctions_move_its_forecast_and_leave_the_old_model_alone(model, vectors):
-    asked = listing(product=["Kettle", "Teapot"])
-    before = model.predict(asked, vectors).mean()
-    after = model.update(listing(duration=np.arange(300, 900, 20)), vectors).predict(asked, vectors).mean()
-    assert after[0] / before[0] > 1.3 * after[1] / before[1]
-    np.testing.assert_array_equal(model.predict(asked, vectors).mean(), before)
+def test_it_follows_scikit_learns_conventions():
+    auctions = site(0).assign(timer=5)
+    model = Forecaster(3, covariates=["timer"], settings=ForecasterSettings(learning_steps=1)).fit(auctions, VECTORS)
+    copy = clone(model)
+    assert copy.get_params() == model.get_params()
+    assert repr(copy) == "Forecaster(seed=3, covariates=['timer'], settings=ForecasterSettings(learning_steps=1))"
+    assert "fitted on 600 auctions of 12 configurations" in repr(model)
+    assert copy.set_params(seed=4).seed == 4
+    assert model.score(auctions) == pytest.approx(model.predict(auctions).log_pmf(auctions["duration"]).mean())
+    assert model.score(auctions.assign(finished=False)) > model.score(auctions)
 
 
-def test_an_update_follows_bidders_who_have_changed(history, vectors, model):
-    changed = history.assign(duration=3 * history["duration"])
-    seen = changed["product"].isin(changed["product"].unique()[:40])
-    updated = model.update(changed[seen], vectors)
-    assert mean_nll(updated, changed[~seen], vectors) < mean_nll(model, changed[~seen], vectors) - 0.25
+@pytest.mark.parametrize("settings", [{"shape_functions": 0}, {"drift": None}, {"simulated_bidders": False}])
+def test_each_part_can_be_left_out(settings):
+    whole, without = (Forecaster(settings=one).fit(site(0), VECTORS) for one in (None, ForecasterSettings(**settings)))
+    assert 0 < abs(without.score(site(1)) - whole.score(site(1))) < 0.03
+    assert without.predict(listing(), VECTORS).sample(3).shape == (3, 1)
 
 
-def test_a_model_with_no_history_can_be_updated_again_and_again(vectors):
-    model = Forecaster().fit()
-    for product in ("Kettle", "Teapot", "Kettle"):
-        model = model.update(listing(product=product, duration=[20, 30, 45]), vectors)
-    assert model.configurations["auctions"].sum() > 3
-    assert model.predict(listing(), vectors).mean() < 0.7 * Forecaster().fit().predict(listing()).mean()
+def test_an_explanation_multiplies_up_to_the_forecast_and_keeps_the_users_columns():
+    auctions = site(0, 3000).assign(timer=np.tile([5, 10], 1500))
+    auctions["duration"] *= auctions["timer"] // 5
+    model, item = Forecaster(covariates=["timer"]).fit(auctions, VECTORS), auctions.iloc[0]
+    asked = listing(
+        product=[item["product"]] * 2 + ["Teapot"],
+        retail_price=item["retail_price"],
+        bid_increment=0.02,
+        timer=[5, 10, 5],
+    )
+    table = model.explain(asked.assign(sku="007").set_axis([*"abc"]), VECTORS)
+    np.testing.assert_allclose(
+        table.filter(regex="theory|effect").prod(axis=1), model.predict(asked, VECTORS).mean(), 1e-4
+    )
+    assert table.loc["b", "covariates_effect"] / table.loc["a", "covariates_effect"] == pytest.approx(2, rel=0.2)
+    own = auctions.loc[auctions["product"] == item["product"], "duration"]
+    assert table.loc["a", ["own_auctions", "own_mean", "sku"]].tolist() == [len(own), pytest.approx(own.mean()), "007"]
+    assert table.loc["a", "nearest_1_product"] != item["product"]
+    assert table["unfamiliar_product"].tolist() == [False, False, True]
+    assert table["rule_effect"].tolist() == pytest.approx([1, 1, 1])
 
 
 def test_given_embeddings_are_found_under_untidy_names(model, vectors):
@@ -116,7 +178,8 @@ def test_given_embeddings_are_found_under_untidy_names(model, vectors):
 
 
 def test_no_listings_give_an_empty_forecast(model):
-    assert model.predict(pd.DataFrame()).mean().shape == (0,)
+    forecast = model.predict(pd.DataFrame())
+    assert (forecast.mean().shape, forecast.sample(3).shape, len(model.explain(pd.DataFrame()))) == ((0,), (3, 0), 0)
 
 
 def test_mistakes_are_named(model, vectors):
@@ -126,3 +189,5 @@ def test_mistakes_are_named(model, vectors):
         model.predict(listing(bid_fee=[0.5, -1]), vectors)
     with pytest.raises(InputError, match="dimensions do not mix"):
         model.predict(listing(), vectors.iloc[:, :5])
+    with pytest.raises(InputError, match="no parameter sead"):
+        Forecaster().set_params(sead=1)

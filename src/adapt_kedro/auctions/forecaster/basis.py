@@ -10,7 +10,7 @@ from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 # A listing with this many endings has half the say of one with very many in where time is resolved finely.
 HALF_SAY = 30
 # Endings imagined beside the history's, and the share spread evenly so that no bin has none.
-IMAGINED_ENDINGS, EVEN_SHARE = 20, 0.004
+IMAGINED_ENDINGS, EVEN_SHARE = 10, 0.002
 # Further functions, for the times that few auctions reach. Without them those would look certain.
 TAIL_FUNCTIONS = 4
 # Variances are rounded to powers of this, so that the functions fall into a few tiers that share their algebra.
@@ -30,7 +30,8 @@ class Basis(NamedTuple):
     @classmethod
     def of(cls, endings: np.ndarray, settings: ForecasterSettings) -> Self:
         imagined = -np.diff(1 / (1 + KNOTS), append=0)
-        share = (1 / (1 + endings.sum(1) / HALF_SAY)) @ endings + IMAGINED_ENDINGS * imagined
+        seen = (1 / (1 + endings.sum(1) / HALF_SAY)) @ endings
+        share = seen * endings.sum() / (seen.sum() or 1) + IMAGINED_ENDINGS * imagined
         share = (1 - EVEN_SHARE) * share / share.sum() + EVEN_SHARE / BINS
         distance = np.abs(LOG_CENTRES[:, None] - LOG_CENTRES) / settings.shape_length_scale
         centring = np.eye(BINS) - share

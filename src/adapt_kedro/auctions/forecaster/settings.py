@@ -81,7 +81,7 @@ class DriftSettings(Options):
     """The standard deviation of a sudden, lasting change."""
     jump_chance: float = Field(default=0.04, gt=0, lt=1)
     """The prior probability of one more such change, anywhere in the history."""
-    listing_surprise: float = Field(default=0.8, ge=0)
+    listing_surprise: float = Field(default=1.5, ge=0)
     """The standard deviation by which a period's only listing may depart from the site's level."""
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from adapt_kedro.auctions.forecaster.posterior import Posterior
 from adapt_kedro.auctions.records import RULE, prize
+from adapt_kedro.auctions.revenue import auction_format
 
 ITEM = ["site", "product", "retail_price"]
 
@@ -37,6 +38,8 @@ def is_extrapolation(listings: pd.DataFrame, posterior: Posterior) -> np.ndarray
     lowest, highest = (bounds.reindex(listings["site"]).to_numpy(float) for bounds in (by_site.min(), by_site.max()))
     values = asked.to_numpy(float)
     outside = ~(((values >= lowest) & (values <= highest)) | np.isnan(values)).all(1)
+    ours, theirs = (pd.MultiIndex.from_arrays([table["site"], auction_format(table)]) for table in (listings, known))
+    outside |= ~ours.isin(theirs)
     for covariate in posterior.encoding.covariates:
         outside |= covariate.is_unseen(listings[covariate.name])
     return outside
