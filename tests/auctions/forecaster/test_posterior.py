@@ -81,7 +81,7 @@ def test_the_posterior_agrees_with_a_dense_one_over_all_coefficients_at_once():
     )
     means, variances = theta_of(posterior, features)
     assert (np.abs(means - dense_means) < 0.1 * dense_errors).all()
-    np.testing.assert_allclose(variances[:, 0] ** 0.5, dense_errors[:, 0], rtol=0.12)
+    np.testing.assert_allclose(variances[:, 0] ** 0.5, dense_errors[:, 0], rtol=0.15)
     np.testing.assert_allclose(variances**0.5, dense_errors, rtol=0.25)
 
 

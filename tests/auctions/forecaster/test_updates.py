@@ -57,7 +57,7 @@ def test_a_later_export_corrects_an_auction_and_sites_number_theirs_apart():
 
 
 def test_ids_that_do_not_identify_auctions_are_refused():
-    with pytest.raises(InputError, match="week.csv gives the auction_id '0' to two different auctions"):
+    with pytest.raises(InputError, match=r"week\.csv gives the auction_id '0' to two different auctions"):
         ledger_of(NUMBERED.assign(auction_id="0"))
     with pytest.raises(InputError, match="numbers its rows afresh"):
         ledger_of(NUMBERED, site(1, 60).assign(auction_id=NUMBERED["auction_id"]))
