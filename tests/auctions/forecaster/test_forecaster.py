@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from markets import VECTORS, items_of, listing, site, synthetic
 from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
 
 from adapt_kedro import Forecaster, ForecasterSettings, InputError, read_auctions
 from adapt_kedro.auctions.forecaster.populations import simulate_log_hazards
@@ -138,6 +139,7 @@ def test_it_follows_scikit_learns_conventions():
     assert copy.get_params() == model.get_params()
     assert repr(copy) == "Forecaster(seed=3, covariates=['timer'], settings=ForecasterSettings(learning_steps=1))"
     assert "fitted on 600 auctions of 12 configurations" in repr(model)
+    assert cross_val_score(copy, auctions, cv=2).mean() == pytest.approx(model.score(auctions), abs=0.1)
     assert copy.set_params(seed=4).seed == 4
     assert model.score(auctions) == pytest.approx(model.predict(auctions).log_pmf(auctions["duration"]).mean())
     assert model.score(auctions.assign(finished=False)) > model.score(auctions)

@@ -58,3 +58,15 @@ def test_a_model_with_no_history_learns_its_covariates_kinds_from_an_update():
     assert not model.predict(items_of(site(0)).assign(timer=5, slot="day")).extrapolation.any()
     with pytest.raises(InputError, match="timer"):
         model.predict(listing(timer="long"), VECTORS)
+
+
+def test_a_value_that_is_missing_for_a_reason_is_learned_as_such():
+    auctions = site(0, 3000).assign(bonus=np.where(np.arange(3000) % 4, 5.0, np.nan))
+    auctions["duration"] *= 1 + auctions["bonus"].isna()
+    means = (
+        Forecaster(covariates=["bonus"])
+        .fit(auctions, VECTORS)
+        .predict(auctions.iloc[[0, 0]].assign(bonus=[5, np.nan]))
+        .mean()
+    )
+    assert means[1] / means[0] == pytest.approx(2, rel=0.2)

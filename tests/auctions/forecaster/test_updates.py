@@ -117,3 +117,11 @@ def test_a_slow_drift_is_followed_whatever_the_order_of_the_rows(time):
         )
         assert dated.mean()[0] < 0.65 * dated.mean()[1]
         assert dated.log_mean_error[2] > 2 * dated.log_mean_error[1]
+
+
+def test_a_mistyped_year_does_not_hide_a_change():
+    auctions = site(0, 3000).assign(date=pd.date_range("2024", periods=3000, freq="h"))
+    auctions.loc[2500:, "duration"] *= 2
+    mistyped = auctions.assign(date=auctions["date"].mask(auctions.index == 5, pd.Timestamp("2204")))
+    means = [Forecaster().fit(one, VECTORS).predict(items_of(site(0))).mean() for one in (auctions, mistyped)]
+    np.testing.assert_allclose(*means, rtol=0.01)

@@ -64,7 +64,11 @@ class Features:
 
 
 class Covariate(NamedTuple):
-    """A column's sorted distinct `values` in the history, and coordinates that are `typical` of its listings."""
+    """A column's sorted distinct `values` in the history, and coordinates that are `typical` of its listings.
+
+    Those stand in for a missing value. Where the history itself has missing ones there are none, and missing is a
+    category of its own.
+    """
 
     name: str
     values: pd.Index
@@ -74,7 +78,7 @@ class Covariate(NamedTuple):
     def of(cls, column: pd.Series) -> Self:
         known = column.dropna()
         coded = cls(str(column.name), pd.Index(known.unique()).sort_values(), np.zeros(0))
-        picks = (np.arange(TYPICAL_VALUES if len(known) else 0) + 0.5) / TYPICAL_VALUES * len(known)
+        picks = (np.arange(TYPICAL_VALUES if 0 < len(known) == len(column) else 0) + 0.5) / TYPICAL_VALUES * len(known)
         return coded._replace(typical=np.sort(coded.coordinates(known))[picks.astype(int)])
 
     @property

@@ -12,7 +12,8 @@ from adapt_kedro.errors import InputError
 
 # A total of more auctions than this is scaled up from this many, to the right mean and variance.
 MOST_DRAWN = 32
-MEANS_TOGETHER = 2048
+# How much is worked on at a time, which bounds memory.
+MEANS_TOGETHER, DRAWS_TOGETHER, VALUES_TOGETHER = 2048, 4096, 500_000
 
 Draws = Callable[[int, np.random.Generator], Iterator[tuple[np.ndarray, Hazards]]]
 
@@ -88,50 +89,61 @@ class Forecast:
             np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))
         ):
             raise InputError("A quantity must be a whole number of at least 0, or one such for each listing.")
-        generator, totals = np.random.default_rng(seed), np.zeros((len(self), size))
-        for listings, drawn, at in self._drawn(size, generator):
+        generator, totals = np.random.default_rng(seed), self._zeros(size)
+        for listings, draws, drawn, at in self._drawn(size, generator):
             count, first = counts[listings], self._first[listings]
             for turn in range(int(min(count.max(), MOST_DRAWN))):
                 due = np.flatnonzero(count > turn)
-                bids = drawn.inverse(at[due], generator.standard_exponential((len(due), size)))
+                bids = drawn.inverse(at[due], generator.standard_exponential(at[due].shape))
                 if (live := first[due] > 1).any():
                     # The same rank in the distribution that is left, which keeps the draw's tie to the others.
                     row = self.row[listings[due[live]], None]
                     passed = self.distinct.cumulative(row, first[due[live], None] - 1)
                     bids[live] = self.distinct.inverse(row, passed + self.distinct.cumulative(row, bids[live]))
-                totals[listings[due]] += np.maximum(np.ceil(bids), first[due, None])
+                totals[listings[due], draws] += np.maximum(np.ceil(bids), first[due, None])
             if (many := count > MOST_DRAWN).any():
                 rows, count = listings[many], count[many, None]
                 means = self._drawn_means(rows, drawn, at[many])
-                total = count * means + np.sqrt(count / MOST_DRAWN) * (totals[rows] - MOST_DRAWN * means)
-                totals[rows] = np.maximum(total.round(), count * first[many, None])
+                total = count * means + np.sqrt(count / MOST_DRAWN) * (totals[rows, draws] - MOST_DRAWN * means)
+                totals[rows, draws] = np.maximum(total.round(), count * first[many, None])
         return totals.T
 
     def sample_means(self, size: int = 1, seed: int | None = None) -> np.ndarray:
         """Joint draws of each listing's true mean duration, of shape (size, listings): the model's uncertainty."""
-        means = np.empty((len(self), size))
-        for listings, drawn, at in self._drawn(size, np.random.default_rng(seed)):
-            means[listings] = self._drawn_means(listings, drawn, at)
+        means = self._zeros(size)
+        for listings, draws, drawn, at in self._drawn(size, np.random.default_rng(seed)):
+            means[listings, draws] = self._drawn_means(listings, drawn, at)
         return means.T
 
     @property
     def _first(self) -> np.ndarray:
         return self.bids_so_far.clip(min=1).astype(float)
 
+    def _zeros(self, size: int) -> np.ndarray:
+        if size < 0:
+            raise InputError(f"size is the number of draws, and cannot be {size}.")
+        return np.zeros((len(self), size))
+
     def _cdf(self, row: np.ndarray, reached: np.ndarray, n: np.ndarray) -> np.ndarray:
         return -np.expm1(-(self.distinct.cumulative(row, n) - reached).clip(min=0))
 
-    def _drawn(self, size: int, generator: np.random.Generator) -> Iterator[tuple[np.ndarray, Hazards, np.ndarray]]:
-        """Some listings, drawn hazards, and for each of those listings the `size` rows that are its own."""
-        if size < 0:
-            raise InputError(f"size is the number of draws, and cannot be {size}.")
-        if not size or not len(self):
-            return
+    def _drawn(
+        self, size: int, generator: np.random.Generator
+    ) -> Iterator[tuple[np.ndarray, slice, Hazards, np.ndarray]]:
+        """Some listings, some of the draws, drawn hazards, and the row of those for each such listing and draw."""
         listings_of = pd.Series(self.row).groupby(self.row).indices
-        for rows, drawn in self.draws(size, generator):
-            own = [listings_of[row] for row in rows]
-            position = np.repeat(np.arange(len(rows)), [len(listings) for listings in own])
-            yield np.concatenate(own), drawn, position[:, None] * size + np.arange(size)
+        for start in range(0, size if len(self) else 0, DRAWS_TOGETHER):
+            count = min(size - start, DRAWS_TOGETHER)
+            for rows, drawn in self.draws(count, generator):
+                listings = np.concatenate([listings_of[row] for row in rows])
+                position = np.repeat(np.arange(len(rows)), [len(listings_of[row]) for row in rows])
+                for part in np.array_split(np.arange(len(listings)), 1 + len(listings) * count // VALUES_TOGETHER):
+                    yield (
+                        listings[part],
+                        slice(start, start + count),
+                        drawn,
+                        position[part, None] * count + np.arange(count),
+                    )
 
     def _drawn_means(self, listings: np.ndarray, drawn: Hazards, at: np.ndarray) -> np.ndarray:
         rows, position = np.unique(at, return_inverse=True)

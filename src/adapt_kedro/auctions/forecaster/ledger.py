@@ -10,6 +10,7 @@ import pandas as pd
 from adapt_kedro.auctions.forecaster.repeats import count_unmarked_repeats, supersede
 from adapt_kedro.auctions.records import CONFIGURATION
 from adapt_kedro.errors import InputError
+from adapt_kedro.files.cells import TEXT
 
 # Memory grows by about 20 kB a listing.
 MOST_LISTINGS = 500_000
@@ -101,7 +102,7 @@ def distinct_rows(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
             row = pd.factorize(row * len(values) + codes)[0]
     first = np.flatnonzero(np.diff(np.maximum.accumulate(row), prepend=-1))
     distinct = table.iloc[first].reset_index(drop=True)
-    return row.astype(np.int32), distinct.astype(dict.fromkeys(distinct.select_dtypes("category"), "string[pyarrow]"))
+    return row.astype(np.int32), distinct.astype(dict.fromkeys(distinct.select_dtypes("category"), TEXT))
 
 
 def _check_size(listings: pd.DataFrame, source: str) -> None:

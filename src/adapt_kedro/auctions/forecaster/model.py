@@ -194,6 +194,11 @@ class Forecaster:
         vars(self).update(params)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags("density_estimator", TargetTags(required=False))
+
     def __repr__(self) -> str:
         defaults = type(self)().get_params()
         shown = [

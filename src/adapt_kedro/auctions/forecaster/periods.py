@@ -7,8 +7,8 @@ import pandas as pd
 
 # Each period is this much longer than the one after it, so the recent past is seen finely and the rest cheaply.
 GROWTH = 0.1
-# With dates: the shortest period, a week, and the least length that a history is taken to have. All are in days.
-DAY, WEEK, SHORTEST_SPAN = 1.0, 7.0, 180.0
+# With dates: the shortest period, a week, the least length that a history is taken to have, and a year; in days.
+DAY, WEEK, SHORTEST_SPAN, YEAR = 1.0, 7.0, 180.0, 365.0
 # Without dates, the shortest period and a week are these shares of the auctions.
 SHORTEST_SHARE, WEEK_SHARE = 1 / 400, 1 / 20
 
@@ -48,9 +48,12 @@ def into_periods(auctions: pd.DataFrame) -> Periods:
 def _clock(auctions: pd.DataFrame) -> tuple[np.ndarray, bool]:
     batch = auctions["batch"].to_numpy()
     unknown = pd.Series(np.nan, range(len(batch)))
-    dates = pd.Series(days(auctions["date"])) if "date" in auctions else unknown
+    dates = reported = pd.Series(days(auctions["date"])) if "date" in auctions else unknown
+    if dates.notna().any():
+        # A mistyped year would otherwise become the present, and blur all the true past into one period.
+        dates = dates.mask(dates > dates.quantile(0.98, interpolation="lower") + YEAR)
     if dates.hasnans and dates.notna().any():
-        dates = dates.fillna(dates.groupby(batch).transform("median"))
+        dates = dates.fillna(reported.groupby(batch).transform("median"))
     if not dates.hasnans:
         return np.floor(dates.to_numpy()), True
     order = dates.fillna(pd.Series(auctions["sequence"].to_numpy(float))) if "sequence" in auctions else dates

@@ -25,7 +25,8 @@ from adapt_kedro.auctions.forecaster.process import Process
 MOST_THREADS = 8
 # Hazards drawn at a time, which bounds memory.
 DRAWN_TOGETHER = 20_000
-PAIRS_TOGETHER = 256
+# Listings, and pairs of them, handled at a time.
+CHUNK, PAIRS_TOGETHER = 512, 256
 
 
 def one_blas_thread() -> threadpool_limits:
@@ -98,7 +99,7 @@ class Posterior:
         sites, site = np.unique(query.features.site, return_inverse=True)
         shocks, at_a_time = generator.standard_normal((len(sites), size)), max(1, DRAWN_TOGETHER // size)
         with one_blas_thread():
-            for rows, drawn in self.process.draws(query.features, size, 16 * at_a_time, generator):
+            for rows, drawn in self.process.draws(query.features, size, min(16 * at_a_time, CHUNK), generator):
                 drawn[:, 0] += np.sqrt(query.drift_variance[rows])[:, None] * shocks[site[rows]]
                 prior = prior_log_hazard(query.features.increment_share[rows], self.kernel.settings)
                 for start in range(0, len(rows), at_a_time):
@@ -126,7 +127,7 @@ class Posterior:
         """∂ log E[N] / ∂θ."""
         return Hazards.of(np.ones(len(log_hazard)), log_hazard).elasticities() @ self.basis.functions.T
 
-    def for_chunks(self, work: Callable[[int, np.ndarray], None], features: Features, size: int = 512) -> None:
+    def for_chunks(self, work: Callable[[int, np.ndarray], None], features: Features, size: int = CHUNK) -> None:
         """Each thread takes whole chunks, so results do not depend on how many there are."""
         chunks = list(self.process.chunks(features, size))
         with one_blas_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:

@@ -11,18 +11,17 @@ ITEM = ["site", "product", "retail_price"]
 
 
 def with_usual_covariates(listings: pd.DataFrame, posterior: Posterior) -> pd.DataFrame:
-    """A covariate that a known item leaves out is taken to be the one that the item most often had."""
-    ledger, filled = posterior.ledger, {}
+    """A covariate that a known item leaves out is the one that it most often had, if it always had one."""
+    filled = {}
     for name in (covariate.name for covariate in posterior.encoding.covariates):
-        given = (
-            listings[name] if name in listings else pd.Series(index=listings.index, dtype=ledger.listings[name].dtype)
-        )
+        known = posterior.ledger.listings[[*ITEM, name]]
+        given = listings.get(name, pd.Series(index=listings.index, dtype=known[name].dtype))
         if given.hasnans:
-            auctions = pd.Series(posterior.precision).groupby(
-                [ledger.listings[key] for key in [*ITEM, name]], dropna=False
+            evidence = pd.Series(np.where(known[name].isna(), posterior.precision.sum() + 1, posterior.precision))
+            commonest = (
+                evidence.groupby([known[key] for key in known], dropna=False).transform("sum").argsort(kind="stable")
             )
-            usual = auctions.sum().sort_values(kind="stable").reset_index(name).iloc[:, [0]]
-            usual = usual[~usual.index.duplicated(keep="last")]
+            usual = known.iloc[commonest].drop_duplicates(ITEM, keep="last").set_index(ITEM)
             given = given.fillna(listings[ITEM].join(usual, on=ITEM)[name])
         filled[name] = given
     return listings.assign(**filled)
