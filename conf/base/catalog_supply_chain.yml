@@ -62,6 +62,11 @@ supply_chain.profit_lost:
   filepath: ${_results}/supply_chain/profit_lost.parquet
   metadata: {kedro-viz: {layer: scores}}
 
+supply_chain.claims:
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/supply_chain/claims.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
 price_forecast.prices:
   type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/price_forecast/prices.parquet
@@ -76,6 +81,11 @@ price_forecast.examples:
   type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/price_forecast/examples.parquet
   metadata: {kedro-viz: {layer: price features}}
+
+price_forecast.model:
+  type: adapt_kedro.runs.datasets.PriceForecasterDataset
+  filepath: ${_results}/price_forecast/model/price_forecaster.safetensors
+  metadata: {kedro-viz: {layer: price predictors}}
 
 price_forecast.predictions:
   type: adapt_kedro.runs.datasets.TableDataset
@@ -100,6 +110,11 @@ price_forecast.acceptance_curves:
 price_forecast.errors:
   type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/price_forecast/errors.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
+price_forecast.learning_curve:
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/price_forecast/learning_curve.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 price_forecast.acceptance_scores:

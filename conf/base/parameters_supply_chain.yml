@@ -3,9 +3,9 @@ supply_chain:
   size: small  # or full, the paper's
 
   small:
-    warm_up_games: 12  # train the predictor that TacTex plays with
-    group_games: 20    # for each of the four groups
-    final_games: 16
+    warm_up_games: 8   # train the predictor that TacTex plays with
+    group_games: 15    # for each of the four groups
+    final_games: 16    # for each of the two finals
     profit_games: 8    # for each row of Table 6
     folds: 5           # Figure 3 and Table 4: `runs` runs of cross-validation over a group's games
     runs: 1
@@ -28,7 +28,7 @@ supply_chain:
 games_dir: null
 
 price_forecast:
-  seed: 0           # of the particle filter
+  seed: 0           # of PriceForecaster, its learning curve and the particle filter
   most_folds: null  # null leaves one game out at a time; a number deals the games into that many folds
   curve_day: null   # the day that acceptance curves look ahead from; null is each game's last, up to 209
   reading:          # null means: work it out, or stop and ask

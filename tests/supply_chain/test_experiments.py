@@ -4,10 +4,11 @@ import pytest
 from pydantic import ValidationError
 
 from adapt_kedro.learning.parallel import Compute
-from adapt_kedro.supply_chain.experiments import final_round, groups, summary
+from adapt_kedro.supply_chain.experiments import claims, final_round, groups, summary
 from adapt_kedro.supply_chain.experiments.scoring import compare, pooled_rms
 from adapt_kedro.supply_chain.experiments.settings import Experiments
 from adapt_kedro.supply_chain.prediction.features import FEATURES
+from adapt_kedro.supply_chain.reports.experiment_verdict import adaptation_verdict
 
 ONE_CORE = Compute(workers=1)
 
@@ -21,13 +22,14 @@ def experiments(**changes):
 def adapt(final_slope):
     """Adapts from groups in which the change equals the price to a final in which it is `final_slope` times that."""
     rng, tables = np.random.default_rng(0), []
-    for group, slope in {"1": 1, "2": 1, "3": 1, "final": final_slope}.items():
+    for group, slope in {"1": 1, "2": 1, "3": 1, "final": 1, "far final": final_slope}.items():
         table = pd.DataFrame(rng.normal(size=(320, 31)), columns=FEATURES)
         games = [f"{group}-{row // 40}" for row in range(320)]
         tables.append(table.assign(group=group, game=games, change=slope * table["price"] + rng.normal(0, 0.3, 320)))
     examples = pd.concat(tables)
     old_predictors = final_round.train_old_predictors(examples, ONE_CORE)
     errors, choices = final_round.adapt(examples, old_predictors, experiments(), ONE_CORE)
+    errors, choices = (table[table["tested_on"] == "far final"] for table in (errors, choices))
     return pooled_rms(errors, ["training_games", "method"]).set_index(["training_games", "method"])["rms"], choices
 
 
@@ -62,12 +64,38 @@ def test_a_game_tested_in_several_runs_counts_once():
 def test_profit_is_compared_within_each_game():
     rows = [
         (f"{altered}-{luck}", agent, luck + gain)
-        for altered, loss in (("no change", 4), ("heuristic", 1))
+        for altered, loss in (("no change", 4), ("heuristic", 1), ("prediction for bids only", 2))
         for luck in (0, 100)
         for agent, gain in (("TacTex", 0), (f"TacTex with {altered}", -loss))
     ]
-    worth = summary.worth_of_prediction(pd.DataFrame(rows, columns=["game", "agent", "profit"]).assign(revenue=0))
-    assert worth.query("measure == 'profit'")[["mean", "high"]].to_numpy().tolist() == [[-4, -4], [-1, -1]]
+    worth = summary.worth_of_prediction(
+        pd.DataFrame(rows, columns=["game", "agent", "profit"]).assign(revenue=0, units_sold=1, parts=0)
+    )
+    assert worth.query("measure == 'profit'")[["mean", "high"]].to_numpy().tolist() == [[-4, -4], [-1, -1], [-2, -2]]
+
+
+@pytest.mark.parametrize(
+    ("highs", "verdict"), [([-1, -0.1], "holds"), ([-1, 0.1], "fails"), ([np.nan], "fails"), ([], "not tested")]
+)
+def test_a_claimed_lead_holds_only_if_every_interval_excludes_zero(highs, verdict):
+    tests = pd.DataFrame({"high": highs}).assign(mean=-1, low=-2, first="a", second="b", training_games=6)
+    assert claims.leads(tests).verdict == verdict
+
+
+@pytest.mark.parametrize(("high", "words"), [(-0.1, "adapting beats both"), (0.1, "beats learned only at 6 games")])
+def test_the_verdict_says_whether_adapting_beats_both_predictors(high, words):
+    rows = [
+        (games, first, second, high if (games, second) == (10, "learned") else -1)
+        for games in (6, 10)
+        for first in ("stacked", "mixed")
+        for second in ("fixed", "learned")
+    ]
+    tests = pd.DataFrame(rows, columns=["training_games", "first", "second", "high"]).assign(
+        experiment="far adaptation"
+    )
+    verdict = adaptation_verdict(tests, "far final")
+    assert words in verdict
+    assert ("does not always beat" in verdict) == (high > 0)
 
 
 @pytest.mark.parametrize("changes", [{"folds": 11}, {"completed_games": [8]}, {"group_games": 1000}])

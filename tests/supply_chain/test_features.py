@@ -10,6 +10,7 @@ from adapt_kedro.supply_chain.market.customers import draw_demand
 from adapt_kedro.supply_chain.market.game import Game
 from adapt_kedro.supply_chain.market.logs import price_table, request_table
 from adapt_kedro.supply_chain.prediction.demand import DemandModel
+from adapt_kedro.supply_chain.prediction.demand_grid import expected_demand
 from adapt_kedro.supply_chain.prediction.examples import INPUTS, game_examples
 from adapt_kedro.supply_chain.prediction.features import FEATURES
 
@@ -21,6 +22,7 @@ def examples(tables):
 
 def test_there_are_31_features_and_every_input_is_finite(examples):
     assert len(set(FEATURES)) == 31
+    assert len(set(INPUTS)) == len(INPUTS)
     assert np.isfinite(examples[INPUTS]).all(axis=None)
 
 
@@ -66,20 +68,21 @@ def test_rows_may_come_in_any_order_and_days_without_a_sale_may_be_left_out(tabl
     kept = tables[0].dropna(subset="low").sample(frac=1, random_state=0)
     shuffled = game_examples(kept, tables[1].sample(frac=1, random_state=0))
     # The quotes of the days left out go with them.
-    others = [name for name in examples if "quote" not in name and "margin" not in name]
+    others = [name for name in examples if "quote" not in name]
     np.testing.assert_allclose(shuffled[others], examples.loc[kept.index, others], atol=1e-3)
 
 
-def test_the_demand_model_beats_the_latest_count_now_and_its_own_level_ten_days_on():
+def test_the_demand_model_beats_the_latest_count_and_the_grid_beats_it_ten_days_on():
     rng, errors = np.random.default_rng(0), []
     for _ in range(10):
         demand, model = draw_demand(rng), DemandModel()
+        requests = rng.poisson((demand / rules.SEGMENT_SIZE)[:, rules.SEGMENT])
+        counts = requests @ np.eye(3)[rules.SEGMENT]
+        on_grid = expected_demand(counts, (10,))[:, :, 0]
         for day in range(1, rules.DAYS - 10):
-            requests = rng.poisson((demand[day] / rules.SEGMENT_SIZE)[rules.SEGMENT])
-            model.observe(requests)
+            model.observe(requests[day])
             now, later = model.forecast(np.array([0, 10]))
-            count = np.bincount(rules.SEGMENT, requests)
-            errors.append([now - demand[day], count - demand[day], later - demand[day + 10], now - demand[day + 10]])
-    level, count, forecast, unchanged = np.sqrt(np.mean(np.square(errors), axis=(0, 2)))
+            errors.append([*([now, counts[day]] - demand[day]), *([later, now, on_grid[day]] - demand[day + 10])])
+    level, count, forecast, unchanged, grid = np.sqrt(np.mean(np.square(errors), axis=(0, 2)))
     assert level < 0.6 * count
-    assert forecast < 0.95 * unchanged
+    assert grid < 0.98 * forecast < 0.93 * unchanged

@@ -7,6 +7,7 @@ import pytest
 from adapt_kedro.supply_chain.prediction.m5 import fit_m5
 from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, M5, OURS, fit
 from adapt_kedro.supply_chain.prediction.stumps import Stumps, fit_stumps
+from adapt_kedro.supply_chain.prediction.tallies import Tally, quantile_thresholds
 
 # Synthetic rows, and the predictions of WEKA 3.6.14 for the test rows.
 TRAIN, TEST, WEKA = (pd.read_csv(Path(__file__).parent / "weka" / f"{n}.csv") for n in ("train", "test", "expected"))
@@ -29,6 +30,14 @@ def test_additive_regression_is_within_one_percent_of_weka():
 def test_additive_regression_is_weka_exactly_when_every_threshold_is_tried():
     predicted = fit_stumps(X, Y, most_thresholds=len(Y)).predict(X_TEST)
     np.testing.assert_allclose(predicted, WEKA["additive_S0.7_I200"], rtol=0, atol=1e-9)
+
+
+def test_tallies_that_are_added_and_taken_away_give_the_fit_of_the_rows_that_remain():
+    # With so few values, both fits can cut between any two.
+    x, x_test = (np.floor(pd.DataFrame(each).rank(pct=True).to_numpy() * 7.99) for each in (X, X_TEST))
+    first, second, third = (Tally.of(x[rows], Y[rows], quantile_thresholds(x)) for rows in np.split(np.arange(1800), 3))
+    expected = fit_stumps(x[600:1800], Y[600:1800]).predict(x_test)
+    np.testing.assert_allclose((first + second + third - first).fit().predict(x_test), expected, atol=1e-9)
 
 
 def test_stumps_survive_being_a_table():

@@ -1,16 +1,18 @@
 """The TacTex-06 experiments on simulated games."""
 
+from typing import Any
+
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.naming import COMPUTE, prefixed
-from adapt_kedro.supply_chain.experiments import final_round, groups, summary, tournaments
+from adapt_kedro.supply_chain.experiments import claims, final_round, groups, summary, tournaments
 from adapt_kedro.supply_chain.prediction.examples import make_examples
-from adapt_kedro.supply_chain.reports.experiments import experiments_report, headline
 
 SETTINGS = "params:supply_chain"
 ERRORS = ["curve_errors", "transfer_errors", "adaptation_errors"]
+RESULTS = ["scores", "paired_tests", "adaptation_choices", "profit_lost"]
 
 
 def create_pipeline() -> Pipeline:
@@ -47,9 +49,10 @@ def create_pipeline() -> Pipeline:
         Node(score, ERRORS, "scores", name="score"),
         Node(summary.paired_tests, ERRORS, "paired_tests", name="paired_tests"),
         Node(summary.worth_of_prediction, "altered_accounts", "profit_lost", name="profit_lost"),
+        Node(check_claims, RESULTS, "claims", name="check_claims"),
         Node(
-            experiments_report,
-            ["prices", "accounts", "scores", "paired_tests", "adaptation_choices", "profit_lost"],
+            report,
+            ["prices", "accounts", *RESULTS, "claims"],
             ["report", "figure_prices", "figure_learning_curves", "figure_adaptation"],
             name="report",
         ),
@@ -59,5 +62,21 @@ def create_pipeline() -> Pipeline:
 
 def score(*errors: pd.DataFrame) -> pd.DataFrame:
     scores = summary.score(*errors)
-    announce("RMS error of the ten-day price change (lower is better)", tournaments.DATA, headline(scores))
+    title = "RMS error of the ten-day price change (lower is better)"
+    announce(title, tournaments.DATA, summary.main_errors(scores).reset_index(), decimals=4)
     return scores
+
+
+def check_claims(*results: pd.DataFrame) -> pd.DataFrame:
+    checked = claims.check_claims(*results)
+    counts = checked["verdict"].value_counts().reset_index(name="claims")
+    failing = [f"Fails: {claim}." for claim in checked.loc[checked["verdict"] == claims.FAILS, "claim"]]
+    announce("The paper's claims", tournaments.DATA, counts, failing)
+    return checked
+
+
+def report(*tables: pd.DataFrame) -> tuple[Any, ...]:
+    # Here, so that listing the pipelines does not wait for matplotlib.
+    from adapt_kedro.supply_chain.reports.experiments import experiments_report
+
+    return experiments_report(*tables)

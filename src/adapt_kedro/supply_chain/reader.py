@@ -1,14 +1,17 @@
-"""A user's games: a folder with a table of prices and a table of requests."""
+"""A user's games: a folder with a table of prices and a table of requests, or the same as DataFrames."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.files import Column, FileOptions, Layout, Table, read_table
+from adapt_kedro.files import Column, FileOptions, Layout, Table, read_frame, read_table
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.logs import QUOTES
+from adapt_kedro.supply_chain.prediction.features import LAST_FORECAST_DAY
 
 MOST_GAMES = 250
 # No customer pays over 1.25 times the base price, so a price beyond this is in other units.
@@ -29,7 +32,7 @@ PRICES = Layout(
         Column("units_requested", "whole"),
         Column("low", "number", ("low_price", "lowest_price"), may_be_empty=True, units=DOLLARS),
         Column("high", "number", ("high_price", "highest_price"), may_be_empty=True, units=DOLLARS),
-        Column("mean_price", "number", ("average_price",), may_be_empty=True, units=DOLLARS),
+        Column("mean_price", "number", ("average_price",), required=False, may_be_empty=True, units=DOLLARS),
         *(Column(name, "number", required=False, may_be_empty=True, units=DOLLARS) for name in QUOTES),
     )
 )
@@ -45,7 +48,11 @@ REQUESTS = Layout(
 )
 
 
-def read_games(games_dir: str | None, options: FileOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
+class GameReading(FileOptions):
+    parameter: ClassVar[str] = "price_forecast.reading"
+
+
+def read_games(games_dir: str | Path | None, options: FileOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The two tables, checked, each with a `data` column that names the folder."""
     if games_dir is None:
         raise InputError(
@@ -56,20 +63,33 @@ def read_games(games_dir: str | None, options: FileOptions) -> tuple[pd.DataFram
         raise InputError(f"games_dir {folder} is not a folder. Give the folder that holds prices.csv and requests.csv.")
     names = dict.fromkeys(column.name for column in (*PRICES.columns, *REQUESTS.columns))
     if unknown := [name for name in options.columns if name not in names]:
-        raise InputError(f"There is no reading.columns.{unknown[0]}. Choose from: {', '.join(names)}.")
+        raise InputError(f"There is no {GameReading.parameter}.columns.{unknown[0]}. Choose from: {', '.join(names)}.")
     price_path, request_path = _find(folder, "prices"), _find(folder, "requests")
     # One mapping of headers serves both files.
     shared = [column.name for column in _KEYS]
-    price_table = read_table(price_path, PRICES, options, shared)
-    prices = _checked_prices(price_table)
-    requests = _checked_requests(read_table(request_path, REQUESTS, options, shared), prices)
-
-    price_table.problems.add(
-        ~prices["game"].isin(requests["game"]).to_numpy(), f"game has no row in {request_path.name}", prices["game"]
+    prices, requests = _checked_games(
+        read_table(price_path, PRICES, options, shared), lambda: read_table(request_path, REQUESTS, options, shared)
     )
-    price_table.checked()
+    if (prices["day"] > LAST_FORECAST_DAY).all():
+        raise InputError(f"{price_path} has no day up to {LAST_FORECAST_DAY}, the last with a price ten days ahead.")
     data = f"the games in {folder}"
     return prices.assign(data=data), requests.assign(data=pd.Categorical([data]).repeat(len(requests)))
+
+
+def check_games(prices: pd.DataFrame, requests: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Two DataFrames, held to the same rules as files. Rows keep their order, and are numbered from 0."""
+    return _checked_games(read_frame(prices, PRICES, "prices"), lambda: read_frame(requests, REQUESTS, "requests"))
+
+
+def _checked_games(price_table: Table, read_requests: Callable[[], Table]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Requests are ten times as many, so they are read only once the prices are sound."""
+    prices = _checked_prices(price_table)
+    request_table = read_requests()
+    requests = _checked_requests(request_table, prices)
+    is_alone = ~prices["game"].isin(requests["game"].unique()).to_numpy()
+    price_table.problems.add(is_alone, f"game has no row in {Path(request_table.source).name}", prices["game"])
+    price_table.checked()
+    return prices, requests
 
 
 def _find(folder: Path, name: str) -> Path:
@@ -101,27 +121,24 @@ def _checked_prices(table: Table) -> pd.DataFrame:
     keys = pd.DataFrame({"game": _games(table), "day": table["day"], "product": table["product"]})
     if (games := keys["game"].nunique()) > MOST_GAMES:
         raise InputError(f"{table.source} has {games:,} games, and the limit is {MOST_GAMES}. Use a part of it.")
-    add, base, low, high, mean = table.problems.add, *(table[n] for n in ("base_price", "low", "high", "mean_price"))
+    add, base, low, high = table.problems.add, *(table[name] for name in ("base_price", "low", "high"))
+    mean = table.filled("mean_price", np.nan)
     add((keys.duplicated() & keys.notna().all(axis=1)).to_numpy(), "repeats an earlier row's game, day and product")
     add(base <= 0, "base_price is not positive", base)
     usual = keys.assign(base=base).groupby(["game", "product"])["base"].transform("median").to_numpy()
     add(np.abs(base - usual) > 0, "base_price differs from this product's in the rest of the game", base)
     for name in ("requests", "units_requested"):
         add(table[name] < 0, f"{name} is negative", table[name])
-    for name in ("low", "high", "mean_price"):
-        add(table[name] <= 0, f"{name} is not positive (leave it empty on a day without a sale)", table[name])
-        add(
-            (table[name] > HIGHEST_PRICE * base) & (base > 0),
-            f"{name} is over {HIGHEST_PRICE} times base_price",
-            table[name],
-        )
+    for name, values in (("low", low), ("high", high), ("mean_price", mean)):
+        add(values <= 0, f"{name} is not positive (leave it empty on a day without a sale)", values)
+        add((values > HIGHEST_PRICE * base) & (base > 0), f"{name} is over {HIGHEST_PRICE} times base_price", values)
     add(table.parsed["low"].empty != table.parsed["high"].empty, "has only one of low and high")
     for name in (name for name in QUOTES if name in table):
         add(table[name] <= 0, f"{name} is not positive (leave it empty on a day without a quote)", table[name])
     add(low > high, "low is above high", low)
     # A dollar of slack allows for rounding.
     add((low <= high) & ((mean < low - 1) | (mean > high + 1)), "mean_price is not between low and high", mean)
-    return table.checked().assign(game=keys["game"])
+    return table.checked().assign(game=keys["game"], mean_price=mean)
 
 
 def _checked_requests(table: Table, prices: pd.DataFrame) -> pd.DataFrame:

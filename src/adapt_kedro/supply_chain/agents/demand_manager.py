@@ -29,8 +29,8 @@ CORRECTION_GAIN, CORRECTION_MEMORY = 0.002, 0.97
 
 
 class DemandManager:
-    def __init__(self, price_change: PriceChange, rng: np.random.Generator) -> None:
-        self._price_change = price_change
+    def __init__(self, price_change: PriceChange, rng: np.random.Generator, buys_on_prediction: bool = True) -> None:
+        self._price_change, self._buys_on_prediction = price_change, buys_on_prediction
         self._acceptance = AcceptancePredictor(rng)
         self._ladder = np.ones((rules.PRODUCTS, len(RUNGS)))
         self._change, self._correction = np.zeros((2, rules.PRODUCTS))
@@ -53,7 +53,7 @@ class DemandManager:
         units = offered[:, None] * chance
 
         ahead = np.arange(1, min(PLAN_DAYS, rules.LAST_DAY - DAYS_TO_DELIVER - morning.day))
-        later_price, later_units = self._later_lots(history, ahead)
+        later_price, later_units = self._later_lots(history, ahead, self._change)
         later_price = later_price - DAILY_HOLDING_COST * np.repeat(ahead, rules.PRODUCTS)[:, None]
         products = np.r_[product, np.tile(EVERY_PRODUCT, len(ahead))]
         later_days = np.repeat(np.minimum(ahead + TYPICAL_SLACK, PLAN_DAYS - 1), rules.PRODUCTS)
@@ -71,7 +71,7 @@ class DemandManager:
 
     def daily_sales(self, history: MarketHistory, cost: np.ndarray) -> np.ndarray:
         """The best use of one day's cycles at the prices and demand expected ten days on."""
-        price, units = self._later_lots(history, np.array([HORIZON]))
+        price, units = self._later_lots(history, np.array([HORIZON]), self._change * self._buys_on_prediction)
         lots, extra_units = _steps(EVERY_PRODUCT, price - cost[:, None], units)
         fits = np.cumsum(extra_units * rules.CYCLES[lots]) <= rules.FACTORY_CYCLES
         return np.bincount(lots, extra_units * fits, rules.PRODUCTS)
@@ -80,9 +80,11 @@ class DemandManager:
         surprise = np.bincount(yesterday.product, yesterday.won, rules.PRODUCTS) - self._expected_wins
         self._correction = CORRECTION_MEMORY * self._correction + CORRECTION_GAIN * (surprise + surprise.mean()) / 2
 
-    def _later_lots(self, history: MarketHistory, ahead: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _later_lots(
+        self, history: MarketHistory, ahead: np.ndarray, change: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Price and expected units by lot (day, then product) and rung."""
-        shift = np.outer(np.minimum((ahead + 1) / HORIZON, 1), self._change)
+        shift = np.outer(np.minimum((ahead + 1) / HORIZON, 1), change)
         price = self._ladder + shift[:, :, None]
         least, most = np.array(rules.RESERVE_PERCENT) / 100
         within_reserve = np.clip((most - price) / (most - least), 0, 1)

@@ -72,11 +72,11 @@ class Shader(BuiltInAgent):
         return self.shaded_reserves(morning.requests, self._floor, self._discount)
 
 
-def random_novice(rng: np.random.Generator, demand_pricers: bool = True) -> BuiltInAgent:
-    """Half are demand pricers, unless those are left out."""
+def random_novice(rng: np.random.Generator) -> BuiltInAgent:
+    """Half are demand pricers."""
     draw = rng.uniform
     agent: BuiltInAgent
-    if demand_pricers and draw() < 0.5:
+    if draw() < 0.5:
         memory = draw(0.3, 0.9) if draw() < 0.3 else 0
         agent = DemandPricer(rng, draw(0.8, 1.2), draw(0.1, 0.8), memory, by_segment=draw() < 0.2)
     elif (kind := draw()) < 0.45:

@@ -25,7 +25,7 @@ from adapt_kedro.supply_chain.prediction.features import MarketHistory
 JUST_IN_TIME = Procurement(leads=(2, 4, 6, 8, 11), buffer_days=4, most_price=1.1)
 BALANCED = Procurement()
 FAR_AHEAD = Procurement(leads=(4, 10, 18, 28, 40), buffer_days=6, most_price=1.0)
-TACTEX = Procurement(leads=(3, 9, 17, 27, 40))
+TACTEX_PROCUREMENT = Procurement(leads=(3, 9, 17, 27, 40))
 HOARDING = Procurement(leads=(3, 7, 12, 20, 30), buffer_days=10, most_price=0.95)
 
 RULES_OF_THUMB = {
@@ -69,8 +69,8 @@ def no_change(history: MarketHistory) -> np.ndarray:
     return np.zeros(rules.PRODUCTS)
 
 
-def tactex(price_change: PriceChange, rng: np.random.Generator) -> Manufacturer:
-    return Manufacturer(DemandManager(price_change, rng), TACTEX)
+def tactex(price_change: PriceChange, rng: np.random.Generator, buys_on_prediction: bool = True) -> Manufacturer:
+    return Manufacturer(DemandManager(price_change, rng, buys_on_prediction), TACTEX_PROCUREMENT)
 
 
 def rival(name: str, rng: np.random.Generator) -> Agent:

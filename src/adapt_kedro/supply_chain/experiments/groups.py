@@ -10,15 +10,27 @@ from adapt_kedro.supply_chain.agents.roster import GROUPS
 from adapt_kedro.supply_chain.experiments.scoring import errors_by_game
 from adapt_kedro.supply_chain.experiments.settings import Experiments
 from adapt_kedro.supply_chain.experiments.tournaments import DATA
-from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, METHODS, NO_CHANGE, OURS, Rows, fit
+from adapt_kedro.supply_chain.prediction.predictors import (
+    ADDITIVE,
+    M5,
+    METHODS,
+    OURS,
+    RIDGE,
+    UNTRAINED_METHODS,
+    Rows,
+    fit,
+)
 
 CURVE_GROUP = "2"
 OTHER_GROUPS = "other 3"
 UNTRAINED = "nothing"
+TRANSFERRED = (ADDITIVE, RIDGE, OURS)
+# The later runs of cross-validation repeat only the paper's learners.
+REPEATED = (M5, ADDITIVE)
 
 
 def rows_of(examples: pd.DataFrame, groups: Sequence[str], with_signals: bool = True) -> Rows:
-    return Rows.of(examples[examples["group"].isin(groups) & examples["change"].notna()], with_signals)
+    return Rows.of(examples, with_signals, examples["group"].isin(groups) & examples["change"].notna())
 
 
 def cross_validation(settings: Experiments) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -35,7 +47,7 @@ def learning_curves(examples: pd.DataFrame, settings: Experiments, compute: Comp
     size, rows = settings.chosen, rows_of(examples, [CURVE_GROUP])
     most = size.group_games * (size.folds - 1) // size.folds
     tasks = [
-        (METHODS, CURVE_GROUP, run, rows, training[:count], {CURVE_GROUP: rows}, test)
+        (REPEATED if run else METHODS, CURVE_GROUP, run, [rows], training[:count], {CURVE_GROUP: rows}, test)
         for run, training, test in cross_validation(settings)
         for count in sorted({min(count, most) for count in [*size.training_games, most]})
     ]
@@ -44,21 +56,18 @@ def learning_curves(examples: pd.DataFrame, settings: Experiments, compute: Comp
 
 
 def transfer(examples: pd.DataFrame, settings: Experiments, compute: Compute) -> pd.DataFrame:
-    """Errors on each group of predictors trained on one group, or on all the games of the other three."""
+    """Errors on each group of predictors trained on one group, or on the other three."""
     rows = {group: rows_of(examples, [group]) for group in GROUPS}
-    learners, every_game = (ADDITIVE, OURS), np.arange(settings.chosen.group_games)
+    every_game = np.arange(settings.chosen.group_games)
     tasks = [
-        (learners, group, run, rows[group], training, rows, test)
+        ((ADDITIVE,) if run else TRANSFERRED, group, run, [rows[group]], training, rows, test)
         for group in GROUPS
         for run, training, test in cross_validation(settings)
     ]
-    tasks.append(((NO_CHANGE, HEURISTIC), UNTRAINED, 0, rows[CURVE_GROUP], every_game[:0], rows, every_game))
-    pooled = rows_of(examples, GROUPS)
-    group_of_game = examples.groupby("game", observed=True)["group"].first()[pooled.names].to_numpy()
-    tasks += [
-        (learners, OTHER_GROUPS, 0, pooled, np.flatnonzero(group_of_game != group), {group: rows[group]}, every_game)
-        for group in GROUPS
-    ]
+    tasks.append((UNTRAINED_METHODS, UNTRAINED, 0, [rows[CURVE_GROUP]], every_game[:0], rows, every_game))
+    for group in GROUPS:
+        others = [rows[other] for other in GROUPS if other != group]
+        tasks.append((TRANSFERRED, OTHER_GROUPS, 0, others, every_game, {group: rows[group]}, every_game))
     errors = pd.concat(parallel_map(_train_and_test, tasks, compute, "Transfer"), ignore_index=True)
     # Folds differ by a game where they do not divide evenly, and must still be summarised together.
     errors["training_games"] = errors.groupby("trained_on")["training_games"].transform("min")
@@ -69,17 +78,20 @@ def _train_and_test(
     methods: Sequence[str],
     trained_on: str,
     run: int,
-    source: Rows,
+    sources: Sequence[Rows],
     training_games: np.ndarray,
     targets: dict[str, Rows],
     test_games: np.ndarray,
 ) -> pd.DataFrame:
-    training = source.in_games(training_games)
+    # Several groups give a like share of the rows of each game, so that a fit's memory stays that of one group.
+    kept = [np.flatnonzero(np.isin(source.game, training_games))[:: len(sources)] for source in sources]
+    x = np.concatenate([source.x[its] for source, its in zip(sources, kept, strict=True)])
+    y = np.concatenate([source.y[its] for source, its in zip(sources, kept, strict=True)])
     tests = {group: rows.in_games(test_games) for group, rows in targets.items()}
-    labels = {"trained_on": trained_on, "training_games": len(training_games), "run": run}
+    labels = {"trained_on": trained_on, "training_games": len(sources) * len(training_games), "run": run}
     tables = []
     for method in methods:
-        predict = fit(method, training.x, training.y)
+        predict = fit(method, x, y)
         tables += [
             errors_by_game(predict(test.x), test, method=method, tested_on=group, **labels)
             for group, test in tests.items()

@@ -9,7 +9,7 @@ import pandas as pd
 from adapt_kedro.learning.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.agents.demand_manager import PriceChange
-from adapt_kedro.supply_chain.agents.roster import GROUPS, LINEUPS, no_change, rival, tactex
+from adapt_kedro.supply_chain.agents.roster import FINALS, GROUPS, LINEUPS, no_change, rival, tactex
 from adapt_kedro.supply_chain.experiments.settings import Experiments
 from adapt_kedro.supply_chain.market.game import Game
 from adapt_kedro.supply_chain.market.logs import account_table, price_table, request_table
@@ -20,7 +20,9 @@ from adapt_kedro.supply_chain.prediction.stumps import Stumps, fit_stumps
 
 DATA = "simulated games"
 TACTEX = "TacTex"
-ALTERATIONS: dict[str, PriceChange] = {NO_CHANGE: no_change, HEURISTIC: MarketHistory.price_trend}
+# The paper's two, and one that keeps the predictor for its bids but buys parts as if prices would not change.
+BIDS_ONLY = "prediction for bids only"
+ALTERATIONS = (NO_CHANGE, HEURISTIC, BIDS_ONLY)
 
 
 class Fixture(NamedTuple):
@@ -31,15 +33,24 @@ class Fixture(NamedTuple):
     seed: int
     altered: str | None = None
 
+    @property
+    def agents(self) -> list[str]:
+        second, *others = LINEUPS[self.group]
+        return [TACTEX, altered_name(self.altered) if self.altered else second, *others]
+
 
 def play(fixture: Fixture, predictor: Stumps | None) -> Game:
     """The name is part of the seed, so no two games of a run share their customers."""
     market, *seats = np.random.SeedSequence([fixture.seed, *fixture.name.encode()]).spawn(1 + rules.MAKERS)
     own, *others = map(np.random.default_rng, seats)
-    agents = [tactex(no_change if predictor is None else lambda history: predictor.predict(history.features()), own)]
-    agents += [rival(name, rng) for name, rng in zip(LINEUPS[fixture.group], others, strict=True)]
+    learned: PriceChange = no_change if predictor is None else lambda history: predictor.predict(history.features())
+    agents = [
+        tactex(learned, own),
+        *(rival(name, rng) for name, rng in zip(LINEUPS[fixture.group], others, strict=True)),
+    ]
     if fixture.altered:
-        agents[1] = tactex(ALTERATIONS[fixture.altered], others[0])
+        price_change = {NO_CHANGE: no_change, HEURISTIC: MarketHistory.price_trend, BIDS_ONLY: learned}[fixture.altered]
+        agents[1] = tactex(price_change, others[0], buys_on_prediction=fixture.altered != BIDS_ONLY)
     return Game(agents, market).play()
 
 
@@ -57,8 +68,8 @@ def train_agent(prices: pd.DataFrame, requests: pd.DataFrame, compute: Compute) 
 
 
 def play_groups(predictor: pd.DataFrame, settings: Experiments, compute: Compute) -> tuple[pd.DataFrame, ...]:
-    """The prices, requests and accounts of the four groups' games and the final round."""
-    counts = dict.fromkeys(GROUPS, settings.chosen.group_games) | {"final": settings.chosen.final_games}
+    """The prices, requests and accounts of the four groups' games and the two finals'."""
+    counts = dict.fromkeys(GROUPS, settings.chosen.group_games) | dict.fromkeys(FINALS, settings.chosen.final_games)
     fixtures = [
         Fixture(f"{group}-{each + 1}", group, settings.seed) for group, count in counts.items() for each in range(count)
     ]
@@ -72,7 +83,8 @@ def play_altered(predictor: pd.DataFrame, settings: Experiments, compute: Comput
         for altered in ALTERATIONS
         for each in range(settings.chosen.profit_games)
     ]
-    return _play_all(fixtures, Stumps.from_table(predictor), compute)[-1]
+    tasks = [(fixture, Stumps.from_table(predictor)) for fixture in fixtures]
+    return _join(parallel_map(_accounts, tasks, compute, "Games"), fixtures)
 
 
 def _play_all(fixtures: Sequence[Fixture], predictor: Stumps | None, compute: Compute) -> tuple[pd.DataFrame, ...]:
@@ -81,10 +93,12 @@ def _play_all(fixtures: Sequence[Fixture], predictor: Stumps | None, compute: Co
 
 
 def _log(fixture: Fixture, predictor: Stumps | None) -> tuple[pd.DataFrame, ...]:
-    game, agents = play(fixture, predictor), [TACTEX, *LINEUPS[fixture.group]]
-    if fixture.altered:
-        agents[1] = altered_name(fixture.altered)
-    return price_table(game), request_table(game), account_table(game, agents)
+    game = play(fixture, predictor)
+    return price_table(game), request_table(game), account_table(game, fixture.agents)
+
+
+def _accounts(fixture: Fixture, predictor: Stumps) -> pd.DataFrame:
+    return account_table(play(fixture, predictor), fixture.agents)
 
 
 def altered_name(alteration: str) -> str:

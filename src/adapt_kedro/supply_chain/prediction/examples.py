@@ -8,7 +8,7 @@ from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.logs import QUOTES
 from adapt_kedro.supply_chain.prediction.features import FEATURES, HORIZON, MarketHistory
 from adapt_kedro.supply_chain.prediction.replay import by_day_and_product, replay, split_games
-from adapt_kedro.supply_chain.prediction.signals import SIGNALS, Signals
+from adapt_kedro.supply_chain.prediction.signals import SIGNALS, game_signals
 
 INPUTS = [*FEATURES, *SIGNALS]
 
@@ -17,21 +17,24 @@ def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
     """A row for each row of one game's `prices`. `change`, the label, is NaN unless both days had a sale."""
     quoted = prices.reindex(columns=list(QUOTES))
     quotes = np.array([by_day_and_product(prices, quoted[name] / prices["base_price"]) for name in QUOTES])
-    history, signals, inputs = MarketHistory(), Signals(), []
-    for trading_day in replay(prices, requests):
+    history, days = MarketHistory(), list(replay(prices, requests))
+    features = np.empty((len(days), rules.PRODUCTS, len(FEATURES)), np.float32)
+    for day, trading_day in enumerate(days):
         history.observe(trading_day)
-        inputs.append(np.hstack([history.features(), signals.advance(history, quotes[:, history.day])]))
+        features[day] = history.features()
+    inputs = np.dstack([features, game_signals(days, history.price, quotes)[: len(days)]])
     day, product = prices["day"].to_numpy(np.int64), prices["product"].to_numpy(np.int64)
 
     mean_price = by_day_and_product(prices, prices["mean_price"] / prices["base_price"])
     later = np.vstack([mean_price[HORIZON:], np.full((HORIZON, rules.PRODUCTS), np.nan)])
-    table = pd.DataFrame(np.array(inputs)[day, product - 1], columns=INPUTS)
+    table = pd.DataFrame(inputs[day, product - 1], columns=INPUTS)
     return table.assign(day=day, product=product, change=(later - mean_price)[day, product - 1])
 
 
 def make_examples(prices: pd.DataFrame, requests: pd.DataFrame, compute: Compute) -> pd.DataFrame:
     """`game_examples` for every game, after the columns of `prices` that say which game it is."""
     games = split_games(prices, requests)
-    tables = parallel_map(game_examples, games, compute, "Features")
     identity = pd.concat([its_prices.filter(["data", "group", "game"]) for its_prices, _ in games], ignore_index=True)
-    return pd.concat([identity, pd.concat(tables, ignore_index=True)], axis=1)
+    return pd.concat(
+        [identity, pd.concat(parallel_map(game_examples, games, compute, "Features"), ignore_index=True)], axis=1
+    )

@@ -7,6 +7,7 @@ from adapt_kedro.supply_chain.prediction.demand import DemandModel
 from adapt_kedro.supply_chain.prediction.trading_day import TradingDay
 
 HORIZON = 10
+LAST_FORECAST_DAY = rules.LAST_DAY - HORIZON
 TREND_DAYS = 10
 
 FEATURES = (

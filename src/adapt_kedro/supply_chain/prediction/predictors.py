@@ -1,28 +1,45 @@
-"""Every predictor of the ten-day price change, by name, and the rows that they learn from."""
+"""Every predictor of the ten-day price change that learns from nothing but the rows it is given, by name."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.supply_chain.prediction.ensemble import Ensemble, fit_ensemble
+from adapt_kedro.supply_chain.prediction.ensemble import fit_ensemble
 from adapt_kedro.supply_chain.prediction.examples import INPUTS
 from adapt_kedro.supply_chain.prediction.features import FEATURES
-from adapt_kedro.supply_chain.prediction.m5 import M5Tree, fit_m5
-from adapt_kedro.supply_chain.prediction.stumps import Stumps, fit_stumps
+from adapt_kedro.supply_chain.prediction.m5 import fit_m5
+from adapt_kedro.supply_chain.prediction.stumps import fit_stumps
 
 NO_CHANGE, HEURISTIC, ADDITIVE, M5, OURS = "no change", "heuristic", "additive regression", "M5", "ensemble (ours)"
 # Our learner without its further inputs, which shows how much of its lead is theirs.
 OURS_ON_FEATURES = "ensemble (31 features)"
-METHODS = (NO_CHANGE, HEURISTIC, M5, ADDITIVE, OURS_ON_FEATURES, OURS)
+RIDGE = "ridge regression"
+RIDGE_PENALTY = 3000
 
 Predictor = Callable[[np.ndarray], np.ndarray]
-LEARNERS: dict[str, Callable[[np.ndarray, np.ndarray], M5Tree | Stumps | Ensemble]] = {
-    M5: fit_m5,
-    ADDITIVE: fit_stumps,
-    OURS_ON_FEATURES: fit_ensemble,
+
+
+def fit_ridge(x: np.ndarray, y: np.ndarray, penalty: float = RIDGE_PENALTY) -> Any:
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return make_pipeline(StandardScaler(), Ridge(penalty, copy_X=False)).fit(x, y)
+
+
+# Each learner, and how many of the inputs it reads.
+LEARNERS: dict[str, tuple[Callable[[np.ndarray, np.ndarray], Any], int]] = {
+    M5: (fit_m5, len(FEATURES)),
+    ADDITIVE: (fit_stumps, len(FEATURES)),
+    OURS_ON_FEATURES: (fit_ensemble, len(FEATURES)),
+    RIDGE: (fit_ridge, len(INPUTS)),
+    OURS: (fit_ensemble, len(INPUTS)),
 }
+UNTRAINED_METHODS = (NO_CHANGE, HEURISTIC)
+METHODS = (*UNTRAINED_METHODS, *LEARNERS)
 
 
 @dataclass(frozen=True)
@@ -35,10 +52,17 @@ class Rows:
     names: np.ndarray
 
     @classmethod
-    def of(cls, examples: pd.DataFrame, with_signals: bool = True) -> "Rows":
-        game, names = pd.factorize(examples["game"])
-        x = np.ascontiguousarray(examples[INPUTS if with_signals else list(FEATURES)].to_numpy(np.float32))
-        return cls(x, examples["change"].to_numpy(), game, np.asarray(names, dtype=object))
+    def of(cls, examples: pd.DataFrame, with_signals: bool = True, where: pd.Series | None = None) -> "Rows":
+        kept = np.arange(len(examples)) if where is None else np.flatnonzero(where)
+        game, names = pd.factorize(examples["game"].iloc[kept])
+        inputs = INPUTS if with_signals else FEATURES
+        # A block at a time, as each copy of a full run's table is half a gigabyte.
+        x = np.empty((len(kept), len(inputs)), np.float32)
+        columns = [examples[name].to_numpy() for name in inputs]
+        for start in range(0, len(kept), 10_000):
+            block = slice(start, start + 10_000)
+            x[block] = np.array([column[kept[block]] for column in columns]).T
+        return cls(x, examples["change"].to_numpy()[kept], game, np.asarray(names, dtype=object))
 
     def __getitem__(self, mask: np.ndarray) -> "Rows":
         return Rows(np.asarray(self.x[mask]), np.asarray(self.y[mask]), self.game[mask], self.names)
@@ -55,7 +79,6 @@ def fit(method: str, x: np.ndarray, y: np.ndarray) -> Predictor:
         return lambda new: np.zeros(len(new))
     if method == HEURISTIC:
         return lambda new: new[:, FEATURES.index("price_trend")]
-    if method == OURS:
-        return fit_ensemble(x, y).predict
-    model = LEARNERS[method](x[:, : len(FEATURES)], y)
-    return lambda new: model.predict(new[:, : len(FEATURES)])
+    learner, inputs = LEARNERS[method]
+    model = learner(x[:, :inputs], y)
+    return lambda new: model.predict(new[:, :inputs])

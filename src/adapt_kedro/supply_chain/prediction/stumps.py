@@ -27,7 +27,17 @@ class Stumps:
     right: np.ndarray
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return (x[:, self.feature] <= self.threshold) @ (self.left - self.right) + self.right.sum()
+        predicted = np.full(len(x), self.right.sum())
+        _add_steps(np.ascontiguousarray(x.T), self.feature, self.threshold, self.left - self.right, predicted)
+        return predicted
+
+    @classmethod
+    def after_mean(
+        cls, mean: float, feature: np.ndarray, threshold: np.ndarray, left: np.ndarray, right: np.ndarray
+    ) -> "Stumps":
+        """As many stumps as `feature` has, after one for the mean."""
+        rounds = len(feature)
+        return cls(np.r_[0, feature], np.r_[0, threshold], np.r_[mean, left[:rounds]], np.r_[mean, right[:rounds]])
 
     def to_table(self) -> pd.DataFrame:
         return pd.DataFrame(asdict(self))
@@ -51,12 +61,36 @@ def fit_stumps(x: np.ndarray, y: np.ndarray, most_thresholds: int = MOST_THRESHO
     feature, cut = np.zeros((2, ROUNDS), np.int64)
     left, right = np.zeros((2, ROUNDS))
     rounds = _boost(bins, rows_by_value, counts, sums, feature, cut, left, right)
-    return Stumps(
-        feature=np.r_[0, feature[:rounds]],
-        threshold=np.r_[0, thresholds[feature, cut][:rounds]],
-        left=np.r_[mean, left[:rounds]],
-        right=np.r_[mean, right[:rounds]],
-    )
+    return Stumps.after_mean(mean, feature[:rounds], thresholds[feature, cut][:rounds], left, right)
+
+
+@compiled()
+def _add_steps(
+    columns: np.ndarray, features: np.ndarray, thresholds: np.ndarray, steps: np.ndarray, predicted: np.ndarray
+) -> None:
+    for stump, feature in enumerate(features):
+        column, threshold, step = columns[feature], thresholds[stump], steps[stump]
+        for row in range(len(predicted)):
+            predicted[row] += step if column[row] <= threshold else 0.0
+
+
+@compiled(error_model="numpy")
+def best_stump(counts: np.ndarray, sums: np.ndarray) -> tuple[int, int, int, float, float, bool]:
+    """Its feature, cut, rows on the left, two shrunken values, and whether to stop, from residuals that sum to 0."""
+    rows = counts[0].sum()
+    best_gain, best_feature, best_cut, left_sum, left_rows = 0.0, 0, 0, 0.0, 0
+    for feature in range(len(counts)):
+        total, seen = 0.0, 0.0
+        for cut in range(counts.shape[1]):
+            total += sums[feature, cut]
+            seen += counts[feature, cut]
+            if seen == rows:
+                break
+            if seen > 0 and total * total * rows > best_gain * seen * (rows - seen):
+                best_gain = total * total * rows / (seen * (rows - seen))
+                best_feature, best_cut, left_sum, left_rows = feature, cut, total, int(seen)
+    left, right = SHRINKAGE * left_sum / max(left_rows, 1), -SHRINKAGE * left_sum / (rows - left_rows)
+    return best_feature, best_cut, left_rows, left, right, best_gain * SHRINKAGE * (2 - SHRINKAGE) <= LEAST_GAIN
 
 
 @compiled()
@@ -92,27 +126,14 @@ def _boost(
     lefts: np.ndarray,
     rights: np.ndarray,
 ) -> int:
-    """Fills the last four arrays and returns the number of rounds. Residuals always sum to 0."""
+    """Fills the last four arrays and returns the number of rounds."""
     rows, width = bins.shape
     side_counts = np.zeros(counts.shape, np.int32)
     for step in range(len(features)):
-        best_gain, left_sum, left_rows = 0.0, 0.0, 0
-        for feature in range(width):
-            total, seen = 0.0, 0.0
-            for cut in range(counts.shape[1]):
-                total += sums[feature, cut]
-                seen += counts[feature, cut]
-                if seen == rows:
-                    break
-                if total * total * rows > best_gain * seen * (rows - seen):
-                    best_gain = total * total * rows / (seen * (rows - seen))
-                    features[step], cuts[step], left_sum, left_rows = feature, cut, total, int(seen)
-        if left_rows == 0:
-            return step
-        left, right = SHRINKAGE * left_sum / left_rows, -SHRINKAGE * left_sum / (rows - left_rows)
+        features[step], cuts[step], left_rows, left, right, is_last = best_stump(counts, sums)
         lefts[step], rights[step] = left, right
-        if best_gain * SHRINKAGE * (2 - SHRINKAGE) <= LEAST_GAIN:
-            return step + 1
+        if is_last:
+            return step + (left_rows > 0)
 
         is_left_smaller = 2 * left_rows <= rows
         first, last, smaller, larger = (

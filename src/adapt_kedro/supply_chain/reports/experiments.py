@@ -4,28 +4,47 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
 
 from adapt_kedro.pages.figures import panels
-from adapt_kedro.pages.report import Section, render_report
-from adapt_kedro.supply_chain.agents.roster import GROUPS
-from adapt_kedro.supply_chain.experiments.final_round import FIXED, LEARNED, MIXED, OLD_STACKED, STACKED
-from adapt_kedro.supply_chain.experiments.groups import CURVE_GROUP, OTHER_GROUPS, UNTRAINED
-from adapt_kedro.supply_chain.experiments.tournaments import DATA
-from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, METHODS, NO_CHANGE, OURS
-from adapt_kedro.supply_chain.reports import paper
-from adapt_kedro.supply_chain.reports.parts import (
-    PAIRED_TESTS,
-    RMS_LABEL,
-    four_places,
-    p_value_text,
-    tests_table,
+from adapt_kedro.pages.report import Headline, Section, Table, render_report
+from adapt_kedro.supply_chain.agents.roster import FINALS, GROUPS
+from adapt_kedro.supply_chain.experiments.claims import FAILS, FINAL_NAMES, HOLDS, MILLION, UNTESTED
+from adapt_kedro.supply_chain.experiments.final_round import (
+    EXPERIMENT_OF_FINAL,
+    FIXED,
+    LEARNED,
+    MIXED,
+    OLD_STACKED,
+    STACKED,
 )
+from adapt_kedro.supply_chain.experiments.groups import CURVE_GROUP, OTHER_GROUPS, TRANSFERRED, UNTRAINED
+from adapt_kedro.supply_chain.experiments.summary import main_errors, transfer_errors
+from adapt_kedro.supply_chain.experiments.tournaments import BIDS_ONLY, DATA
+from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, METHODS, NO_CHANGE, OURS, RIDGE
+from adapt_kedro.supply_chain.reports import paper
+from adapt_kedro.supply_chain.reports.experiment_verdict import adaptation_verdict, claims_verdict, worth_verdict
+from adapt_kedro.supply_chain.reports.parts import four_places, p_value_text, plot_errors, terms_for, tests_table
 
-MILLION = 1e6
+ADAPTERS = (FIXED, LEARNED, MIXED, OLD_STACKED, STACKED)
+BY_GAMES = {"training_games": "games"}
+TERMS = terms_for([*METHODS, *ADAPTERS]) | {
+    "group": "TacTex and five rivals, who meet in many games. Groups 1 to 3 share no rival; 4 draws on all three.",
+    "near final": "A round whose rivals all play in groups 1 to 3.",
+    "far final": "A round whose rivals are of kinds that play in no group.",
+    OTHER_GROUPS: "Trained on a third of the rows of every game of the other three groups.",
+    BIDS_ONLY: "TacTex bids on its learned prediction, but buys parts as if prices would not change.",
+    HOLDS: "A claimed lead is significant in every comparison; a claim of no loss is contradicted by none.",
+    FAILS: "The games contradict the claim, or do not show it. The evidence says which.",
+}
+# Each measure of Table 6: its heading, and its unit in the stored table's.
+MEASURES = {
+    "profit": ("profit, $ million", MILLION),
+    "revenue": ("revenue, $ million", MILLION),
+    "parts_bought": ("parts bought, $ million", MILLION),
+    "units_sold": ("computers sold, thousands", 1000),
+    "price_per_unit": ("price of a computer, $", 1),
+}
 
 
 def experiments_report(
@@ -35,130 +54,95 @@ def experiments_report(
     tests: pd.DataFrame,
     choices: pd.DataFrame,
     worth: pd.DataFrame,
+    claims: pd.DataFrame,
 ) -> tuple[str, Figure, Figure, Figure]:
     """The page, then its figures of prices, learning curves and adaptation."""
-    scores_of, tests_of = dict(iter(scores.groupby("experiment"))), dict(iter(tests.groupby("experiment")))
-    curves, rounds = (
-        scores_of[name].pivot(index="training_games", columns="method", values="rms")
-        for name in ("learning curve", "adaptation")
-    )
+    tests_of = dict(iter(tests.groupby("experiment")))
+
+    def by_games(experiment: str) -> pd.DataFrame:
+        return scores[scores["experiment"] == experiment].pivot(index="training_games", columns="method", values="rms")
+
+    curves, rounds = by_games("learning curve"), {final: by_games(name) for final, name in EXPERIMENT_OF_FINAL.items()}
     market, learning, adapting = _market_figure(prices), _learning_figure(curves), _adaptation_figure(rounds)
-    by_games = {"training_games": "games"}
+    games = accounts.groupby("group", observed=True)["game"].nunique()
     sections = [
         Section(
-            "Summary",
-            [
-                "The task is to predict how far a computer's mean price will move in ten days. Errors are shares of "
-                "its base price, always on games that the predictor was not trained on. Ours also reads "
-                "the suppliers' quotes and smoothed signals, beyond the 31 features.",
-                headline(scores),
-                _profit_verdict(worth),
-            ],
+            "The paper's claims",
+            [Table(claims[["claim", "verdict", "evidence"]], emphasised=claims["verdict"] == FAILS)],
+        ),
+        Section(
+            "Predicting the ten-day price change",
+            [four_places(_main_table(scores), "RMS error on each group, trained on that group's other games.")],
         ),
         Section(
             "The games (the paper's Figure 2 and Tables 3 and 5)",
             [
-                "The competition's agents are not available. These rivals are our own, so compare patterns with the "
-                "paper, not values.",
-                f"Each group played {accounts.loc[accounts['group'] == CURVE_GROUP, 'game'].nunique()} games.",
+                f"Each group played {games[CURVE_GROUP]} games, and each final {games[FINALS[0]]}. The competition's "
+                "agents are not available, so compare patterns with the paper, not values.",
                 market,
                 _standings(accounts),
             ],
         ),
+        Section("Learning curves (Figure 3)", [paper.FIGURE_3, learning, _by_games(curves, METHODS)]),
+        Section("Training on one group, testing on another (Table 4)", [_transfer_table(transfer_errors(scores))]),
         Section(
-            "Learning curves (Figure 3)",
+            "Adapting during a final round (Figures 4 and 5)",
             [
-                paper.FIGURE_3,
-                learning,
-                _by_games(curves, METHODS),
-                PAIRED_TESTS,
-                tests_table(tests_of["learning curve"], by_games),
-            ],
-        ),
-        Section(
-            "Training on one group, testing on another (Table 4)",
-            [
-                "RMS error on each group, with the paper's in brackets.",
-                _transfer_table(_transfer_errors(scores)),
-                PAIRED_TESTS,
-                tests_table(tests_of["transfer"], {"tested_on": "group"}),
-            ],
-        ),
-        Section(
-            "Adapting during the final round (Figures 4 and 5)",
-            [
-                "Fixed is trained on groups 1 to 3, and learned on the final's completed games. Mixed adds a share of "
-                "the old data to those games. Stacked weighs four old predictors and the learned one; old stacked "
-                "weighs only the old.",
                 paper.FIGURES_4_AND_5,
                 adapting,
-                _by_games(rounds, (FIXED, LEARNED, MIXED, OLD_STACKED, STACKED)),
-                "What cross-validation chose, on average:",
-                choices.drop(columns=["data", "run"]).rename(columns=by_games).groupby("games").mean().reset_index(),
-                PAIRED_TESTS,
-                tests_table(tests_of["adaptation"], by_games),
+                *(_by_games(rms, ADAPTERS, f"RMS error on the {FINAL_NAMES[final]}.") for final, rms in rounds.items()),
             ],
         ),
-        Section(
-            "What prediction is worth (Table 6)",
-            ["An altered TacTex less the unaltered one in the same game, in millions of dollars.", _worth_table(worth)],
+        Section("What prediction is worth (Table 6)", [_worth_table(worth)]),
+        Section("What cross-validation chose", [_choices_table(choices)], folded=True),
+        Section("Tests: learning curves", [tests_table(tests_of["learning curve"], BY_GAMES)], folded=True),
+        Section("Tests: groups", [tests_table(tests_of["transfer"], {"tested_on": "group"})], folded=True),
+        *(
+            Section(f"Tests: the {FINAL_NAMES[final]}", [tests_table(tests_of[name], BY_GAMES)], folded=True)
+            for final, name in EXPERIMENT_OF_FINAL.items()
         ),
     ]
-    page = render_report("TacTex-06: predicting prices in the supply chain game", DATA, sections)
-    return page, market, learning, adapting
+    verdict = [claims_verdict(claims), *(adaptation_verdict(tests, final) for final in FINALS), worth_verdict(worth)]
+    mean, tested = main_errors(scores).loc["mean"], claims[claims["verdict"] != UNTESTED]
+    headlines = [
+        Headline("Claims that hold", f"{(tested['verdict'] == HOLDS).sum()} of {len(tested)}"),
+        Headline("Additive regression's RMS", f"{mean[ADDITIVE]:.4f}", f"the heuristic's is {mean[HEURISTIC]:.4f}"),
+        Headline("Our learner's RMS", f"{mean[OURS]:.4f}", f"ridge regression's is {mean[RIDGE]:.4f}"),
+    ]
+    title = "TacTex-06: predicting prices in the supply chain game"
+    return render_report(title, DATA, sections, verdict, headlines, TERMS), market, learning, adapting
 
 
-def _transfer_errors(scores: pd.DataFrame) -> pd.DataFrame:
-    rows = scores[scores["experiment"] == "transfer"]
-    return rows.pivot(index=["method", "trained_on"], columns="tested_on", values="rms")
-
-
-def headline(scores: pd.DataFrame) -> pd.DataFrame:
-    """The three main predictors on each group, trained on that group's other games."""
-    transfer = _transfer_errors(scores)
-
-    def with_mean(by_group: ArrayLike) -> pd.Series:
-        return pd.Series(np.append(by_group, np.mean(np.asarray(by_group))), [*GROUPS, "mean"])
-
-    heuristic = with_mean(transfer.loc[(HEURISTIC, UNTRAINED)])
-    additive, ours = (with_mean(np.diag(transfer.loc[method].loc[list(GROUPS)])) for method in (ADDITIVE, OURS))
-    in_paper = with_mean(np.diag(paper.TABLE_4.loc[list(GROUPS)])) / with_mean(paper.TABLE_4.loc[HEURISTIC])
+def _main_table(scores: pd.DataFrame) -> pd.DataFrame:
+    rms = main_errors(scores)
+    learned, heuristic = np.diag(paper.TABLE_4.loc[list(GROUPS)]), paper.TABLE_4.loc[HEURISTIC].to_numpy()
     columns = {
-        HEURISTIC: heuristic,
-        ADDITIVE: additive,
-        OURS: ours,
-        "additive ÷ heuristic": (additive / heuristic).map("{:.2f}".format),
-        "in the paper": in_paper.map("{:.2f}".format),
-        "ours against additive": [f"{change:+.1%}" for change in ours / additive - 1],
+        "additive ÷ heuristic": (rms[ADDITIVE] / rms[HEURISTIC]).map("{:.2f}".format),
+        "in the paper": [f"{ratio:.2f}" for ratio in (*learned / heuristic, learned.mean() / heuristic.mean())],
+        "ours against additive": (rms[OURS] / rms[ADDITIVE] - 1).map("{:+.1%}".format),
     }
-    return four_places(pd.DataFrame(columns).rename_axis("group").reset_index())
+    return rms.assign(**columns).reset_index()
 
 
-def _profit_verdict(worth: pd.DataFrame) -> str:
-    row = worth.set_index(["method", "measure"]).loc[(NO_CHANGE, "profit")]
-    effect = "raises" if row["high"] < 0 else "lowers" if row["low"] > 0 else "makes no significant difference to"
-    gain, least, most = (-row[column] / MILLION for column in ("mean", "high", "low"))
-    return (
-        f"Price prediction {effect} TacTex's profit: {gain:+.2f} million dollars a game "
-        f"(95% interval {least:+.2f} to {most:+.2f}, {row['games']} games)."
-    )
-
-
-def _standings(accounts: pd.DataFrame) -> pd.DataFrame:
+def _standings(accounts: pd.DataFrame) -> Table:
     profit = accounts.pivot_table("profit", "agent", "group", sort=False, observed=True) / MILLION
-    shown = (
-        profit.map("{:.1f}".format, na_action="ignore").add_prefix("group ").rename(columns={"group final": "final"})
-    )
-    return shown.rename_axis("mean profit, millions of dollars").reset_index()
+    profit.columns = pd.Index([FINAL_NAMES.get(group, f"group {group}") for group in profit])
+    return Table(profit.reset_index(), dict.fromkeys(profit, "{:.1f}"), "Mean profit, in millions of dollars.")
 
 
-def _by_games(rms: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
-    return four_places(rms[list(methods)].rename_axis("games").reset_index())
+def _by_games(rms: pd.DataFrame, methods: Sequence[str], caption: str = "RMS error.") -> Table:
+    return four_places(rms[list(methods)].rename_axis("games").reset_index(), caption)
 
 
-def _transfer_table(transfer: pd.DataFrame) -> pd.DataFrame:
+def _choices_table(choices: pd.DataFrame) -> Table:
+    named = choices.assign(final=choices["tested_on"].map(FINAL_NAMES)).rename(columns=BY_GAMES)
+    means = named.drop(columns=["data", "run", "tested_on"]).groupby(["final", "games"], sort=False).mean()
+    return Table(means.reset_index(), caption="Means over the draws of completed games.")
+
+
+def _transfer_table(transfer: pd.DataFrame) -> Table:
     order = [(NO_CHANGE, UNTRAINED), (HEURISTIC, UNTRAINED)]
-    order += [(method, source) for method in (ADDITIVE, OURS) for source in (*GROUPS, OTHER_GROUPS)]
+    order += [(method, source) for method in TRANSFERRED for source in (*GROUPS, OTHER_GROUPS)]
     rows = []
     for method, source in order:
         papers_row = {HEURISTIC: HEURISTIC, ADDITIVE: source}.get(method)
@@ -167,60 +151,56 @@ def _transfer_table(transfer: pd.DataFrame) -> pd.DataFrame:
             for group, rms in transfer.loc[(method, source)].items()
         }
         rows.append({"method": method, "trained on": source, **cells})
-    return pd.DataFrame(rows)
+    return Table(pd.DataFrame(rows), caption="RMS error on each group, with the paper's in brackets.")
 
 
-def _worth_table(worth: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        {
-            "altered to": row.method,
-            "measure": row.measure,
-            "difference": f"{row.mean / MILLION:+.2f}",
-            "95% interval": f"{row.low / MILLION:+.2f} to {row.high / MILLION:+.2f}",
-            "p": p_value_text(row.p_value),
-            "games": row.games,
-            "in the paper": f"{paper.TABLE_6[row.method, row.measure]:+.2f}",
-        }
-        for row in worth.itertuples()
-    ]
-    return pd.DataFrame(rows)
+def _worth_table(worth: pd.DataFrame) -> Table:
+    rows = []
+    for row in worth.to_dict("records"):
+        heading, unit = MEASURES[row["measure"]]
+        rows.append(
+            {
+                "altered to": row["method"],
+                "measure": heading,
+                "difference": row["mean"] / unit,
+                "in the paper": paper.TABLE_6.get((row["method"], row["measure"])),
+                "95% interval": f"{row['low'] / unit:+.2f} to {row['high'] / unit:+.2f}",
+                "p": row["p_value"],
+                "games": row["games"],
+            }
+        )
+    formats = {"difference": "{:+.2f}", "in the paper": "{:+.2f}", "p": p_value_text}
+    return Table(pd.DataFrame(rows), formats, "An altered TacTex less the unaltered one in the same game.")
 
 
 def _market_figure(prices: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels("Selling prices in the first game of the final", DATA)
-    game = prices[prices["game"] == prices.loc[prices["group"] == "final", "game"].iloc[0]]
-    for product in (1, 8):
-        days = game[game["product"] == product]
-        low, mean, high = (days[column] / days["base_price"] for column in ("low", "mean_price", "high"))
-        axes.plot(days["day"], mean, linewidth=1, label=f"computer {product}: mean, and lowest to highest")
-        axes.fill_between(days["day"], low, high, alpha=0.25)
-    axes.set(xlabel="Day", ylabel="Price (share of base price)")
-    axes.legend(frameon=False)
+    figure, panel_of_final = panels("Selling prices in the first game of each final", DATA, len(FINALS))
+    for axes, final in zip(panel_of_final, FINALS, strict=True):
+        game = prices[prices["game"] == prices.loc[prices["group"] == final, "game"].iloc[0]]
+        for product in (1, 8):
+            days = game[game["product"] == product]
+            low, mean, high = (days[column] / days["base_price"] for column in ("low", "mean_price", "high"))
+            axes.plot(days["day"], mean, linewidth=1, label=f"computer {product}: mean and range")
+            axes.fill_between(days["day"], low, high, alpha=0.25)
+        axes.set(xlabel="Day", ylabel="Price (share of base price)")
+        axes.set_title(FINAL_NAMES[final].capitalize(), fontsize=10)
+    figure.legend(handles=axes.lines, loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 
 def _learning_figure(curves: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(f"Error on group {CURVE_GROUP} by the number of training games", DATA)
-    _plot_errors(axes, curves, METHODS, "Training games")
+    plot_errors(axes, curves, METHODS, "Training games")
     figure.legend(loc="outside right center", frameon=False)
     return figure
 
 
-def _adaptation_figure(rounds: pd.DataFrame) -> Figure:
-    figure, (plain, combined) = panels("Error on the final's remaining games", DATA, 2)
-    _plot_errors(plain, rounds, (FIXED, LEARNED), "Completed games")
-    _plot_errors(combined, rounds, (FIXED, LEARNED, MIXED, OLD_STACKED, STACKED), "Completed games")
-    # The learned predictor starts far above the rest, and would flatten them.
-    close = rounds.drop(columns=LEARNED).to_numpy()
-    combined.set_ylim(rounds.min(axis=None) * 0.99, close.max() * 1.03)
-    plain.set_title("Figure 4: fixed or learned", fontsize=10)
-    combined.set_title("Figure 5: using both (magnified)", fontsize=10)
-    figure.legend(handles=combined.lines, loc="outside lower center", ncols=5, frameon=False)
+def _adaptation_figure(rounds: dict[str, pd.DataFrame]) -> Figure:
+    figure, panel_of_final = panels("Error on a final's remaining games", DATA, len(rounds))
+    for axes, (final, rms) in zip(panel_of_final, rounds.items(), strict=True):
+        plot_errors(axes, rms, ADAPTERS, "Completed games")
+        # The learned predictor can start far above the rest, and would flatten them.
+        axes.set_ylim(rms.min(axis=None) * 0.98, rms.drop(columns=LEARNED).max(axis=None) * 1.05)
+        axes.set_title(FINAL_NAMES[final].capitalize(), fontsize=10)
+    figure.legend(handles=axes.lines, loc="outside lower center", ncols=5, frameon=False)
     return figure
-
-
-def _plot_errors(axes: Axes, rms: pd.DataFrame, methods: Sequence[str], label: str) -> None:
-    for method, marker in zip(methods, "os^vDP", strict=False):
-        axes.plot(rms.index, rms[method], marker=marker, markersize=4, label=method)
-    axes.set(xlabel=label, ylabel=RMS_LABEL)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))

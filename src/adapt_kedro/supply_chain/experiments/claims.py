@@ -1,0 +1,134 @@
+"""The paper's claims, each checked on our games. A claim of a lead holds only where its 95% interval excludes 0."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from adapt_kedro.supply_chain.agents.roster import FAR_FINAL, GROUPS, NEAR_FINAL
+from adapt_kedro.supply_chain.experiments.final_round import (
+    EXPERIMENT_OF_FINAL,
+    FIXED,
+    LEARNED,
+    MIXED,
+    OLD_SHARE,
+    STACKED,
+)
+from adapt_kedro.supply_chain.experiments.groups import OTHER_GROUPS
+from adapt_kedro.supply_chain.experiments.summary import OWN_GROUP
+from adapt_kedro.supply_chain.experiments.tournaments import DATA
+from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, M5, NO_CHANGE
+
+HOLDS, FAILS, UNTESTED = "holds", "fails", "not tested"
+FINAL_NAMES = {NEAR_FINAL: "near final", FAR_FINAL: "far final"}
+GAMES_TO_ADAPT, GAMES_TO_OVERTAKE = 6, 8
+# "About as well" allows this much more error.
+TOLERANCE = 1.02
+MILLION = 1e6
+
+
+class Finding(NamedTuple):
+    verdict: str
+    evidence: str
+
+
+def check_claims(scores: pd.DataFrame, tests: pd.DataFrame, choices: pd.DataFrame, worth: pd.DataFrame) -> pd.DataFrame:
+    """A row a claim: its `experiment`, the `claim`, its `verdict` and the `evidence`."""
+    rows = [(experiment, claim, *finding) for experiment, claim, finding in _claims(scores, tests, choices, worth)]
+    return pd.DataFrame(rows, columns=["experiment", "claim", "verdict", "evidence"]).assign(data=DATA)
+
+
+def _claims(
+    scores: pd.DataFrame, tests: pd.DataFrame, choices: pd.DataFrame, worth: pd.DataFrame
+) -> Iterator[tuple[str, str, Finding]]:
+    def pairs(experiment: str, firsts: list[str], seconds: list[str], least_games: int = 0) -> pd.DataFrame:
+        is_pair = (tests["experiment"] == experiment) & tests["first"].isin(firsts) & tests["second"].isin(seconds)
+        return tests[is_pair & (tests["training_games"].fillna(0) >= least_games)]
+
+    name = "learning curve"
+    most = tests.loc[tests["experiment"] == name, "training_games"].max()
+    yield name, "Both learners beat the heuristic", leads(pairs(name, [ADDITIVE, M5], [HEURISTIC], most))
+    yield (
+        name,
+        "Additive regression beats M5 from eight games on",
+        leads(pairs(name, [ADDITIVE], [M5], GAMES_TO_OVERTAKE)),
+    )
+
+    name = "transfer"
+    yield (
+        name,
+        "Each group is best predicted from its own games",
+        leads(pairs(name, [OWN_GROUP], [*GROUPS, OTHER_GROUPS])),
+    )
+    yield name, "Three other groups together do about as well as the best of them", _pooling(scores)
+
+    for final, name in EXPERIMENT_OF_FINAL.items():
+        where, early = FINAL_NAMES[final].capitalize(), pairs(name, [FIXED], [LEARNED])
+        early = early[early["training_games"] <= GAMES_TO_OVERTAKE]
+        yield name, f"{where}: fixed is as good as learned for eight games", _never_trails(early)
+        for method, verb in ((MIXED, "mixing"), (STACKED, "stacking")):
+            late = pairs(name, [method], [FIXED, LEARNED], GAMES_TO_ADAPT)
+            yield name, f"{where}: from six games on, {verb} beats fixed and learned", leads(late)
+        late = pairs(name, [STACKED], [MIXED], GAMES_TO_ADAPT)
+        yield name, f"{where}: from six games on, stacking beats mixing", leads(late)
+        its_choices = choices[(choices["tested_on"] == final) & (choices["training_games"] > 1)]
+        yield name, f"{where}: less old data is mixed in as games go by", _share_falls(its_choices)
+
+    by_test = worth.set_index(["method", "measure"])
+    for method, rival in ((NO_CHANGE, "predicting no change"), (HEURISTIC, "the heuristic")):
+        for measure in ("profit", "revenue"):
+            yield "worth", f"Learned prediction earns more {measure} than {rival}", _earns(by_test.loc[method, measure])
+
+
+def leads(tests: pd.DataFrame) -> Finding:
+    """Whether the first of every pair has significantly less error."""
+    if tests.empty:
+        return Finding(UNTESTED, "This run has too few games.")
+    won = tests["high"] < 0
+    return Finding(
+        HOLDS if won.all() else FAILS,
+        f"Significant in {won.sum()} of {len(won)} comparisons. The weakest is {_describe(tests, 'high')}.",
+    )
+
+
+def _never_trails(tests: pd.DataFrame) -> Finding:
+    if tests.empty:
+        return leads(tests)
+    lost = tests["low"] > 0
+    return Finding(
+        FAILS if lost.any() else HOLDS,
+        f"Significantly worse in {lost.sum()} of {len(lost)} comparisons. The worst is {_describe(tests, 'low')}.",
+    )
+
+
+def _describe(tests: pd.DataFrame, largest: str) -> str:
+    test = tests.sort_values(largest).iloc[-1]
+    where = f"on group {test['tested_on']}" if pd.isna(games := test["training_games"]) else f"at {games} games"
+    second = f"group {test['second']}" if test["second"] in GROUPS else test["second"]
+    return f"{test['first']} − {second} {where}: {test['mean']:+.4f} ({test['low']:+.4f} to {test['high']:+.4f})"
+
+
+def _pooling(scores: pd.DataFrame) -> Finding:
+    rows = scores[(scores["experiment"] == "transfer") & (scores["method"] == ADDITIVE)]
+    rms = rows[rows["trained_on"] != rows["tested_on"]].pivot(index="trained_on", columns="tested_on", values="rms")
+    ratio = rms.loc[OTHER_GROUPS] / rms.drop(OTHER_GROUPS).min()
+    return Finding(
+        HOLDS if (ratio <= TOLERANCE).all() else FAILS,
+        f"Their error is {ratio.min():.2f} to {ratio.max():.2f} times the best one's; {TOLERANCE} is allowed.",
+    )
+
+
+def _share_falls(choices: pd.DataFrame) -> Finding:
+    share = choices.groupby("training_games")[OLD_SHARE].mean()
+    if len(share) < 2:
+        return Finding(UNTESTED, "This run has too few games.")
+    first, last = (f"{share.iloc[at]:.1%} at {share.index[at]} games" for at in (0, -1))
+    return Finding(HOLDS if share.iloc[-1] < share.iloc[0] else FAILS, f"The mean share is {first} and {last}.")
+
+
+def _earns(loss: pd.Series) -> Finding:
+    gain, least, most = (-loss[column] / MILLION for column in ("mean", "high", "low"))
+    return Finding(
+        HOLDS if least > 0 else FAILS,
+        f"{gain:+.1f} million dollars a game ({least:+.1f} to {most:+.1f}), over {loss['games']} games.",
+    )

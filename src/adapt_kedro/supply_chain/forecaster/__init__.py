@@ -1,0 +1,1 @@
+"""`PriceForecaster`: networks trained on simulated games, corrected by a user's own."""

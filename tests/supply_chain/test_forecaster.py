@@ -1,0 +1,166 @@
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adapt_kedro.errors import InputError
+from adapt_kedro.supply_chain.agents.built_in import BuiltInAgent
+from adapt_kedro.supply_chain.agents.novices import Undercutter
+from adapt_kedro.supply_chain.experiments import practice
+from adapt_kedro.supply_chain.forecaster import storage
+from adapt_kedro.supply_chain.forecaster.model import FORECAST_COLUMNS, PriceForecaster
+from adapt_kedro.supply_chain.forecaster.prior import Prior, shipped_prior
+from adapt_kedro.supply_chain.market.game import Game
+from adapt_kedro.supply_chain.market.logs import price_table, request_table
+from adapt_kedro.supply_chain.prediction import ensemble
+from adapt_kedro.supply_chain.prediction.examples import game_examples
+from adapt_kedro.supply_chain.prediction.predictors import Rows
+
+
+@pytest.fixture(scope="module")
+def games():
+    """Games 0 to 5 of a market with a regular cycle of prices, which simulation alone foresees poorly."""
+    logs = []
+    for number in range(6):
+        rng = np.random.default_rng(number)
+        agents = [Undercutter(rng, cut=0.02, floor=0.75, restarts=True), *(BuiltInAgent(rng) for _ in range(5))]
+        game = Game(agents, np.random.SeedSequence(number)).play()
+        logs.append([table.assign(game=number) for table in (price_table(game), request_table(game))])
+
+    def some(*numbers, last_day=219):
+        tables = zip(*(logs[number] for number in numbers), strict=True)
+        return tuple(pd.concat(each, ignore_index=True).query(f"day <= {last_day}") for each in tables)
+
+    return some
+
+
+@pytest.fixture(scope="module")
+def fitted(games):
+    return PriceForecaster().fit(*games(0, 1, 2, 3))
+
+
+def rms_and_coverage(forecaster, prices, requests):
+    forecast = forecaster.predict(prices, requests)
+    truth = game_examples(prices, requests)["change"].set_axis(prices.index)[forecast.index]
+    covered = truth.between(forecast["change_p10"], forecast["change_p90"])[truth.notna()]
+    return np.sqrt(((forecast["change"] - truth) ** 2).mean()), covered.mean()
+
+
+def test_the_shipped_prior_suits_todays_simulator_and_inputs():
+    rows = Rows.of(pd.concat(practice.practice_examples(number, seed=1) for number in range(0, 20, 2)))
+    prior = shipped_prior()
+    errors = rows.y - prior.change.predict(rows.x)
+    assert errors.std() < 0.8 * rows.y.std()
+    low, high = np.outer(prior.quantiles, prior.typical_error(rows.x))
+    assert ((low <= errors) & (errors <= high)).mean() == pytest.approx(0.8, abs=0.05)
+
+
+def test_the_command_that_rebuilds_the_prior_writes_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(ensemble, "MOST_EPOCHS", 1)
+    monkeypatch.setattr("sys.argv", ["practice", "--games=3", "--workers=1", f"--output={tmp_path / 'prior'}"])
+    practice.main()
+    prior = Prior.from_arrays(safetensors.numpy.load_file(tmp_path / "prior"))
+    assert [each.shape for each in prior.change.weights] == [each.shape for each in shipped_prior().change.weights]
+
+
+def test_an_unfamiliar_market_is_learned_game_by_game(games, fitted):
+    none, one, four = (
+        np.mean([rms_and_coverage(each, *games(number)) for number in (4, 5)], axis=0)
+        for each in (PriceForecaster(), PriceForecaster().fit(*games(0)), fitted)
+    )
+    assert four[0] < one[0] < 0.85 * none[0]
+    assert four[1] == pytest.approx(0.8, abs=0.06)
+
+
+def test_updating_is_fitting_on_everything_and_a_game_counts_once(games):
+    updated = PriceForecaster().fit(*games(1)).update(*games(0, last_day=100)).update(*games(0, 1))
+    updated.update(*games(0, last_day=50))
+    shuffled = (table.sample(frac=1, random_state=0) for table in games(0, 1))
+    assert updated.games == ["0", "1"]
+    expected = PriceForecaster().fit(*shuffled).predict(*games(4))
+    pd.testing.assert_frame_equal(updated.predict(*games(4)), expected, atol=1e-5)
+
+
+def test_another_game_with_a_known_name_is_kept_beside_it(games):
+    namesake = (table.assign(game=0) for table in games(1, last_day=30))
+    assert PriceForecaster().fit(*games(0, last_day=30)).update(*namesake).games == ["0", "0"]
+
+
+def test_without_labelled_games_it_is_the_simulated_predictor(games):
+    prices, requests = games(0, last_day=40)
+    expected = PriceForecaster().predict(prices, requests)
+    for given_games in ((), (prices.head(0), requests.head(0)), (prices.drop(columns="mean_price"), requests)):
+        forecaster = PriceForecaster().fit(prices, requests).fit(*given_games)
+        assert forecaster.games == []
+        pd.testing.assert_frame_equal(forecaster.predict(prices, requests), expected)
+
+
+@settings(max_examples=4)
+@given(day=st.integers(1, 209))
+def test_a_forecast_in_play_is_the_one_made_after_the_game(games, fitted, day):
+    prices, requests = games(4, last_day=day)
+    in_play = fitted.predict(prices.drop(columns=["mean_price", "units_ordered"]), requests)
+    pd.testing.assert_frame_equal(in_play, fitted.predict(*games(4)).loc[in_play.index], atol=1e-6)
+
+
+def test_rows_come_back_with_their_order_index_and_names(games, fitted):
+    prices, requests = games(4, 5)
+    shuffled = prices.sample(frac=1, random_state=0).rename(index=str)
+    forecast = fitted.predict(shuffled, requests)
+    keys = ["game", "day", "product"]
+    assert list(forecast) == [*keys, *FORECAST_COLUMNS]
+    pd.testing.assert_frame_equal(forecast[keys], shuffled.query("day <= 209")[keys], check_dtype=False)
+    assert forecast["change"].between(forecast["change_p10"], forecast["change_p90"]).all()
+    expected = fitted.predict(prices, requests).rename(index=str).loc[forecast.index]
+    pd.testing.assert_frame_equal(forecast, expected, atol=1e-6)
+
+
+def test_bad_games_are_named_and_change_nothing(games):
+    forecaster, (prices, requests) = PriceForecaster().fit(*games(0, last_day=30)), games(1, last_day=30)
+    with pytest.raises(InputError, match="product is not from 1 to 16"):
+        forecaster.update(prices.assign(product=prices["product"] - 1), requests)
+    with pytest.raises(InputError, match="requests must be a pandas DataFrame"):
+        forecaster.fit(prices)
+    assert forecaster.games == ["0"]
+
+
+def test_a_saved_forecaster_is_plain_arrays_reloads_exactly_and_goes_on_learning(games, fitted, tmp_path):
+    PriceForecaster().save(tmp_path)
+    fitted.save(tmp_path)
+    (file,) = tmp_path.iterdir()
+    assert "learned/centre" in safetensors.numpy.load_file(file)
+    loaded = PriceForecaster.load(tmp_path)
+    pd.testing.assert_frame_equal(loaded.predict(*games(4)), fitted.predict(*games(4)), check_exact=True)
+
+    PriceForecaster(seed=3).fit(*games(0)).save(tmp_path)
+    resumed, expected = PriceForecaster.load(tmp_path).update(*games(1)), PriceForecaster(seed=3).fit(*games(0, 1))
+    assert resumed.seed == 3
+    pd.testing.assert_frame_equal(resumed.predict(*games(4)), expected.predict(*games(4)), check_exact=True)
+
+
+def test_a_failed_save_leaves_the_earlier_one(games, tmp_path, monkeypatch):
+    PriceForecaster(seed=1).save(tmp_path)
+
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fail)
+    with pytest.raises(InputError, match="No space left"):
+        PriceForecaster(seed=2).save(tmp_path)
+    assert PriceForecaster.load(tmp_path).seed == 1
+
+
+def test_a_missing_damaged_or_later_file_is_explained(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="no saved PriceForecaster"):
+        PriceForecaster.load(tmp_path)
+    content = PriceForecaster().to_bytes()
+    for damaged in (content[:-100], content[:-9000] + bytes(9000), b""):
+        with pytest.raises(InputError, match="is damaged"):
+            PriceForecaster.from_bytes(damaged)
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "FORMAT_VERSION", 99)
+        later = PriceForecaster().to_bytes()
+    with pytest.raises(InputError, match="format version 99"):
+        PriceForecaster.from_bytes(later)
