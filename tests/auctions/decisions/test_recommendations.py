@@ -52,10 +52,26 @@ def test_a_close_call_comes_with_the_trial_that_would_settle_it(fit, vectors):
 
 
 def test_a_rule_gains_nothing_from_being_uncertain(fit, vectors):
-    table = recommend(fit(ran(11, 1.03, 0.01), ran(1000)), listing(), embeddings=vectors)
-    known, thin = table.iloc[0], table.iloc[1]
-    assert thin["expected_profit"] > known["expected_profit"]
+    model = fit(ran(11, 1.03, 0.01), ran(1000))
+    known, thin = (row for _, row in recommend(model, listing(), embeddings=vectors).iterrows())
+    unmarked = forecast_revenue(model, listing(bid_increment=0.01), vectors).iloc[0]
+    assert unmarked["expected_profit"] > known["expected_profit"] > thin["expected_profit"]
+    for column in ("revenue_mean", "duration_mean", "revenue_p90"):
+        assert thin[column] == pytest.approx(unmarked[column] * (1 - thin["markdown"]), rel=0.005)
+    assert thin["shortfall_probability"] > unmarked["shortfall_probability"]
     assert (known["bid_increment"], known["status"], thin["status"]) == (0.12, "recommended", "supported")
+
+
+def test_the_best_of_equal_rules_is_not_promised_its_luck(vectors):
+    generator, steps, forecast, promised = np.random.default_rng(0), np.arange(1, 9) * 0.03, [], []
+    for _ in range(12):
+        history = listing(bid_increment=np.repeat(steps, 60))
+        history["duration"] = generator.geometric((0.6 + history["bid_increment"]) / 100)
+        best = recommend(Forecaster().fit(history, vectors), listing(bid_increment=0.5), embeddings=vectors).iloc[0]
+        promised.append(best["revenue_mean"])
+        forecast.append(best["revenue_mean"] / (1 - best["markdown"]))
+    assert np.mean(forecast) > 106
+    assert np.mean(promised) == pytest.approx(100, abs=4)
 
 
 def test_a_rule_that_the_history_has_not_run_is_never_recommended(fit, vectors):
@@ -142,7 +158,7 @@ def test_each_listing_keeps_its_own_forecast_and_gets_at_most_one_supported_choi
     for _, rules in table.groupby("listing"):
         supported = rules[rules["status"] != "extrapolation"]
         assert supported["status"].tolist() == (["recommended"] + ["supported"] * len(rules))[: len(supported)]
-        assert supported["cautious_profit"].is_monotonic_decreasing
+        assert supported["expected_profit"].is_monotonic_decreasing
         assert (supported["similar_auctions"] >= 30).all()
 
 

@@ -38,14 +38,12 @@ def forecast_revenue(
     return beside(beside(table, covariates), own)
 
 
-def takings(table: pd.DataFrame) -> np.ndarray:
-    """The part of an `outlook`'s mean revenue that comes from bids."""
-    return (table["revenue_mean"] - table["fixed_price"]).to_numpy()
-
-
 def true_profit(table: pd.DataFrame, log_error: np.ndarray, level: float) -> np.ndarray:
-    """A quantile of the profit that each row of an `outlook` would average over very many auctions.
+    """A quantile of the profit that each row of an `outlook` would average over very many auctions."""
+    takings = table["revenue_mean"] - table["fixed_price"]
+    return (table["expected_profit"] + takings * np.expm1(log_share_reached(log_error, level))).to_numpy()
 
-    The true takings are lognormal. Their mean, the forecast, lies exp(σ² / 2) above their median.
-    """
-    return table["expected_profit"].to_numpy() + takings(table) * np.expm1(log_error * (ndtri(level) - log_error / 2))
+
+def log_share_reached(log_error: np.ndarray, level: float) -> np.ndarray:
+    """The log of a quantile of the true takings over the forecast. They are lognormal, with that as their mean."""
+    return log_error * (ndtri(level) - log_error / 2)

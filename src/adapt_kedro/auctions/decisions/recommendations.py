@@ -5,12 +5,13 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from adapt_kedro.auctions.decisions.alternatives import Advice, alternatives
-from adapt_kedro.auctions.decisions.listings import SURE, takings, true_profit
+from adapt_kedro.auctions.decisions.listings import SURE, log_share_reached, true_profit
+from adapt_kedro.auctions.decisions.markdown import MarkedDown, luck
 from adapt_kedro.auctions.decisions.terms import apart, terms_and_own_columns
 from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import RULE
-from adapt_kedro.auctions.revenue import auction_format, outlook
+from adapt_kedro.auctions.revenue import auction_format, outlook, per_bid
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import beside
 
@@ -28,7 +29,7 @@ KEEP, SWITCH, CLOSE_CALL, ONLY_RULE, NO_EVIDENCE = "keep", "switch", "close call
 def recommend(
     model: Forecaster, listings: pd.DataFrame, advice: Advice | None = None, embeddings: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """A row for each listing and rule. Within a listing, supported rules come first, by falling cautious profit.
+    """A row for each listing and rule. Within a listing, supported rules come first, by falling expected profit.
 
     `listing` counts from 1. The listings' own columns come last, with their index unless it only numbers them.
     """
@@ -38,25 +39,39 @@ def recommend(
     options, covariates = alternatives(model, terms, advice)
     asked = pd.concat([apart(options)[0], covariates], axis=1)
     forecast = model.predict(asked, embeddings)
-    table = outlook(options, forecast).drop(columns=["bids_so_far", "remaining_bids_mean"])
-    table["format"] = auction_format(table)
-    table["extrapolation"] |= table["similar_auctions"] < advice.fewest_auctions
-    table["cautious_profit"] = true_profit(table, forecast.log_mean_error, 1 - SURE)
-    listed = table[table["as_listed"]].set_index("listing")["expected_profit"]
-    table["gain_over_listed"] = table["expected_profit"] - table["listing"].map(listed)
+    bids, error, as_listed = forecast.mean(), forecast.log_mean_error, options["as_listed"].to_numpy()
+    supported = ~forecast.extrapolation & (options["similar_auctions"] >= advice.fewest_auctions).to_numpy()
 
-    # Until the end, a row's label is its position in `asked` and `forecast`.
-    order = {"listing": True, "extrapolation": True, "cautious_profit": False}
-    table = table.sort_values(list(order), ascending=list(order.values()))
-    leader = table.index.to_series().groupby(table["listing"]).transform("first")
-    table["status"] = np.select(
-        [table["extrapolation"], table.index == leader], [EXTRAPOLATION, RECOMMENDED], SUPPORTED
+    def gap_errors(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return model.log_ratio_error(asked.loc[rows], asked.loc[others], embeddings).clip(min=1e-9)
+
+    # Until the end, a row's label is its position in `options`, `asked` and `forecast`.
+    log_mean = np.log(bids * per_bid(options))
+    log_median, caution = log_mean - error**2 / 2, -log_share_reached(error, 1 - SURE)
+    favourite, gap_error = _leaders(options, supported, log_mean - caution), np.ones(len(options))
+    others = np.flatnonzero(supported & (favourite != options.index))
+    gap_error[others] = gap_errors(others, favourite[others])
+    score = np.where(supported, (log_median - log_median[favourite]) / gap_error, np.inf)
+    marked = supported & ~as_listed
+    lucky = np.where(marked & ~as_listed[favourite], luck(log_mean, log_median, score, favourite), 0)
+    factor = np.exp(-lucky - marked * (caution - caution[favourite]).clip(min=0))
+
+    table = outlook(options, MarkedDown(forecast, bids, factor)).drop(columns=["bids_so_far", "remaining_bids_mean"])
+    listed = table[as_listed].set_index("listing")["expected_profit"]
+    leader = _leaders(options, supported, table["expected_profit"].to_numpy())
+    table = table.assign(
+        status=np.select([~supported, table.index == leader], [EXTRAPOLATION, RECOMMENDED], SUPPORTED),
+        extrapolation=~supported,
+        format=auction_format(table),
+        markdown=1 - factor,
+        cautious_profit=true_profit(table, error, 1 - SURE),
+        gain_over_listed=table["expected_profit"] - table["listing"].map(listed),
     )
-    rivals = table.index[table["status"] == SUPPORTED].to_numpy()
-    best = leader[rivals].to_numpy()
-    gap = _log_median(table, forecast, rivals) - _log_median(table, forecast, best)
-    error = model.log_ratio_error(asked.loc[rivals], asked.loc[best], embeddings)
-    chance = ndtr(gap / error.clip(min=1e-9))
+    rivals = np.flatnonzero(table["status"] == SUPPORTED)
+    best, overtaken = leader[rivals], rivals[leader[rivals] != favourite[rivals]]
+    gap_error[overtaken] = gap_errors(overtaken, leader[overtaken])
+    gap = (log_median - lucky)[rivals] - (log_median - lucky)[best]
+    chance = ndtr(gap / gap_error[rivals])
     close = chance >= CLOSE_CHANCE
     table["chance_to_beat_recommended"] = pd.Series(chance, rivals)
     table["within_uncertainty"] = table.index.isin(np.append(rivals[close], best[close]))
@@ -65,14 +80,17 @@ def recommend(
     table["trial_auctions"] = pd.concat([pd.Series(trials, rivals[close]), strongest])
     table["verdict"] = _verdicts(table)
 
+    order = {"listing": True, "extrapolation": True, "expected_profit": False}
+    table = table.sort_values(list(order), ascending=list(order.values()))
     first = ["listing", "product", "status", *RULE, "as_listed", "within_uncertainty", "expected_profit"]
     table = beside(table[[*first, *table.columns.drop(first)]], covariates.loc[table.index])
     return beside(table, _with_index(own).iloc[table["listing"] - 1].reset_index(drop=True))
 
 
-def _log_median(table: pd.DataFrame, forecast: Forecast, rows: np.ndarray) -> np.ndarray:
-    """Of the true mean takings. Unlike their mean, it does not grow with the model's uncertainty."""
-    return np.log(takings(table.loc[rows])) - forecast.log_mean_error[rows] ** 2 / 2
+def _leaders(options: pd.DataFrame, supported: np.ndarray, merit: np.ndarray) -> np.ndarray:
+    """For each row, its listing's supported row of most merit; or its first row, if none is supported."""
+    ranked = pd.Series(np.where(supported, merit, -np.inf))
+    return ranked.groupby(options["listing"]).idxmax().loc[options["listing"]].to_numpy()
 
 
 def _trial_auctions(
