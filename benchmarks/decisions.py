@@ -1,60 +1,141 @@
-"""Whether forecasts are fit to act on: revenue, the choice of rule, and updates. `python benchmarks/decisions.py`"""
+"""Whether forecasts are fit to act on. `python benchmarks/decisions.py [totals] [promises] [bidoo] [swoopo] [speed]`"""
+
+import sys
 
 import numpy as np
 import pandas as pd
-from common import load, show
+from common import cpu_seconds, load, show
+from simulated_sites import Site, catalogue
 
-from adapt_kedro import Forecaster
-from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION, RECOMMENDED, forecast_revenue, recommend
-from adapt_kedro.auctions.embeddings import embed
-from adapt_kedro.auctions.records import CONFIGURATION
+from adapt_kedro import Forecaster, Rolling, backtest_revenue, forecast_revenue, forecast_total, recommend
+from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION, ONLY_RULE, RECOMMENDED
+from adapt_kedro.auctions.experiments.money_backtest.scores import OURS
+from adapt_kedro.auctions.records import CONFIGURATION, covariates_of, sound_auctions
+from adapt_kedro.auctions.revenue import per_bid, revenue_of
 from adapt_kedro.auctions.sources.synthetic import Market, make_configurations, simulate
 
+SITES, SYNTHETIC_MARKETS = 400, 8
+# At a cost of the whole retail price, profit is near 0 and an error has no sensible share.
+COST_SHARE = 0.5
 
-def unseen_products() -> None:
+
+def between(site: Site, low: int, high: int) -> int:
+    return int(np.exp(site.generator.uniform(np.log(low), np.log(high))))
+
+
+def totals() -> None:
+    embeddings, rows = catalogue()[1], []
+    for seed in range(SITES):
+        site = Site.drawn(seed)
+        history, week = site.history(between(site, 30, 400)), site.next_week(between(site, 20, 1000))
+        model = Forecaster().fit(history.drop(columns="date") if seed % 2 else history, embeddings)
+        total = forecast_total(model, week.drop(columns=["duration", "date"]), embeddings).iloc[0]
+        actual = revenue_of(week, week["duration"]).sum()
+        outside = {"below": actual < total["revenue_p10"], "above": actual > total["revenue_p90"]}
+        rows.append({"shape": site.shape, "drift": site.drift, "covered": not any(outside.values()), **outside})
+    table = pd.DataFrame(rows).assign(all="all")
+    parts = [table.groupby(key)[["covered", "below", "above"]].mean() for key in ("all", "shape", "drift")]
+    show(
+        f"Next week's total against its 80% range. Data: {SITES} simulated sites of 30 to 400 auctions",
+        pd.concat(parts),
+    )
+
+
+def supported_rules(model: Forecaster, listings: pd.DataFrame, embeddings: pd.DataFrame | None) -> pd.DataFrame:
+    table = recommend(model, listings.assign(cost=COST_SHARE * listings["retail_price"]), embeddings=embeddings)
+    return table[(table["status"] != EXTRAPOLATION) & (table["verdict"] != ONLY_RULE)].reset_index(drop=True)
+
+
+def kept_promise(table: pd.DataFrame, true_bids: pd.Series) -> dict[str, float]:
+    """One market's mean figures for its recommended rules, as shares of the retail price."""
+    true = true_bids * per_bid(table)
+    amounts = {
+        "promised": table["revenue_mean"],
+        "unmarked": table["revenue_mean"] / (1 - table["markdown"]),
+        "true": true,
+        "best": true.groupby(table["listing"]).transform("max"),
+        "average": true.groupby(table["listing"]).transform("mean"),
+    }
+    chosen = table["status"] == RECOMMENDED
+    return {name: (amount / table["retail_price"])[chosen].mean() for name, amount in amounts.items()}
+
+
+def promises() -> None:
+    embeddings, rows = catalogue()[1], []
+    for seed in range(SITES):
+        site = Site.drawn(seed, rules=2 + seed % 7, rule_effect=0 if seed % 2 else None, drift="none")
+        model = Forecaster().fit(site.history(between(site, 300, 10_000)), embeddings)
+        listings = site.listings.sample(frac=1, random_state=seed).drop_duplicates("product", ignore_index=True)
+        table = supported_rules(model, listings.drop(columns=["popularity", "true_bids"]), embeddings)
+        kept = kept_promise(table, table.merge(site.listings, how="left")["true_bids"])
+        rows += [
+            {"markets": name, **kept}
+            for name in ("sites", f"sites whose rules {'are equal' if seed % 2 else 'differ'}")
+        ]
+    for seed in range(100, 100 + SYNTHETIC_MARKETS):
+        configurations, counts = make_configurations(Market(seed=seed))
+        history = simulate(configurations, counts, Market().noise, seed)[0].merge(configurations)
+        listings = make_configurations(Market(configurations=40, seed=seed + 100))[0]
+        table = supported_rules(Forecaster().fit(history), listings[CONFIGURATION], None)
+        options = table[CONFIGURATION].rename_axis("configuration").reset_index()
+        truth = simulate(options, np.ones(len(options), int), noise=0, seed=0)[1]
+        rows.append({"markets": "synthetic, new products", **kept_promise(table, truth["mean_duration"])})
+    markets = pd.DataFrame(rows).dropna().groupby("markets")
+    mean = markets.mean()
+    errors = markets.apply(lambda each: (each["promised"] - each["true"]).sem())
+    table = {
+        "count": markets.size(),
+        "profit": (mean["promised"] - COST_SHARE) / (mean["true"] - COST_SHARE),
+        "its standard error": errors / (mean["true"] - COST_SHARE),
+        "unmarked profit": (mean["unmarked"] - COST_SHARE) / (mean["true"] - COST_SHARE),
+        "revenue": mean["promised"] / mean["true"],
+        "share of best": mean["true"] / mean["best"],
+        "any rule's share": mean["average"] / mean["best"],
+    }
+    show("The recommended rule: promised over truly earned. Data: simulated markets", pd.DataFrame(table))
+
+
+def bidoo() -> None:
+    from boosted_quantiles import tuned
+
+    data, rolling = load("bidoo"), Rolling(stretches=20)
+    history, covariates = sound_auctions(*data.records[:2]), covariates_of(data.records.configurations)
+    peers = tuned(history[: int((1 - rolling.tested_share) * len(history))], covariates)
+    print(*peers.items(), sep="\n")
+    result = backtest_revenue(history, peers, covariates=covariates, rolling=rolling, embeddings=data.embeddings)
+    show(f"Rolling backtest. Data: {data.name}", result.summary.set_index("method").T, 4)
+    show("Its stretches", result.stretches[result.stretches["method"] == OURS].set_index("stretch"), 0)
+
+
+def swoopo() -> None:
     data, rows = load("swoopo"), []
-    history = data.history().sample(frac=1, random_state=0)
+    history = data.history()
     for split in data.splits("unseen_product"):
         held = history["configuration"].isin(split.test.configurations.index)
         model, test = Forecaster().fit(history[~held], data.embeddings), history[held]
-        forecast = forecast_revenue(model, test, data.embeddings)
-        first = test.groupby("configuration").cumcount() < 5
-        rest, row = test[~first], {"actual": (test["duration"] * (test["bid_fee"] + test["bid_increment"])).sum()}
-        for name, asked in {"before": model, "after": model.update(test[first], data.embeddings)}.items():
-            losses = -asked.predict(rest, data.embeddings).log_pmf(rest["duration"])
-            row[name] = rest.assign(loss=losses).groupby("configuration")["loss"].mean().sum()
-        rows.append(row | {"forecast": forecast["revenue_mean"].sum(), "configurations": len(split.test)})
-    folds = pd.DataFrame(rows)
-    folds.loc["all"] = folds.sum()
-    table = folds[["before", "after"]].div(folds["configurations"], axis=0).add_prefix("NLL ")
-    table["forecast / actual revenue"] = folds["forecast"] / folds["actual"]
+        total = forecast_total(model, test[[*CONFIGURATION, "site"]], data.embeddings).iloc[0]
+        rows.append(total[["revenue_mean", "revenue_p10", "revenue_p90"]] / revenue_of(test, test["duration"]).sum())
     show(
-        f"Unseen products by fold: NLL before and after five own auctions, and total revenue. Data: {data.name}", table
+        f"Unseen products by fold: forecast over actual revenue. Data: {data.name}",
+        pd.DataFrame(rows, range(len(rows))),
     )
 
 
-def chosen_rules() -> None:
-    data = load("synthetic")
-    model = Forecaster().fit(data.history(), data.embeddings)
-    listings, _ = make_configurations(Market(configurations=100, seed=99))
-    table = recommend(model, listings, embeddings=embed(listings["product"]))
-    table = table[table["status"] != EXTRAPOLATION].reset_index(drop=True)
-    options = table[CONFIGURATION].rename_axis("configuration").reset_index()
-    truth = simulate(options, np.ones(len(options), int), noise=0, seed=0)[1]
-    revenue = truth["mean_duration"] * (table["bid_fee"] + table["bid_increment"])
-    share = revenue / revenue.groupby(table["listing"]).transform("max")
-    rows = {"recommended": share[table["status"] == RECOMMENDED], "any supported": share}
-    summary = pd.DataFrame({name: values.agg(["mean", "min"]) for name, values in rows.items()}).T
-    show(
-        f"True expected revenue as a share of the best supported rule's, on 100 new listings. Data: {data.name}",
-        summary,
-    )
-
-
-def main() -> None:
-    unseen_products()
-    chosen_rules()
+def speed() -> None:
+    site, embeddings, rows = Site.drawn(0, rules=4), catalogue()[1], {}
+    model = Forecaster().fit(site.history(5000), embeddings)
+    for count, distinct in ((100, False), (100_000, False), (1000, True), (100_000, True)):
+        listings = site.next_week(count).drop(columns=["duration", "date"]).assign(quantity=1000 if distinct else 1)
+        if distinct:
+            listings["retail_price"] *= site.generator.uniform(0.8, 1.2, count)
+        asked = [forecast_revenue, forecast_total, *([recommend] if count <= 1000 else [])]
+        rows[f"{count:,} {'distinct, 1,000 of each' if distinct else 'with repeats'}"] = {
+            ask.__name__: cpu_seconds(ask, model, listings)[0] for ask in asked
+        }
+    show("CPU seconds, by listings. Data: a simulated site of 5,000 auctions", pd.DataFrame(rows).T, 2)
 
 
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (totals, promises, bidoo, swoopo, speed)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
