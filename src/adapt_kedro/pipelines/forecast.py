@@ -7,14 +7,22 @@ from kedro.pipeline import Node, Pipeline
 from pydantic import NonNegativeInt
 
 from adapt_kedro.auctions.decisions.listings import forecast_revenue
-from adapt_kedro.auctions.decisions.terms import terms_and_own_columns
+from adapt_kedro.auctions.decisions.terms import covariates_of, terms_and_own_columns
 from adapt_kedro.auctions.decisions.totals import forecast_total
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reports.forecast import forecast_report, printed, verdict
 from adapt_kedro.files import beside
 from adapt_kedro.learning.options import Options
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.listings import MODEL_INPUTS, for_a_workbook, listings_node, own_headers, prepare
+from adapt_kedro.pipelines.listings import (
+    MODEL_INPUTS,
+    MOST_PRINTED,
+    for_a_workbook,
+    listings_node,
+    own_headers,
+    prepare,
+    shown_of,
+)
 from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.pipelines.provenance import Provenance
 
@@ -51,9 +59,11 @@ def forecast(
         **forecast_total(model, terms).to_dict("records")[0],
         "listings": len(listings),
         "next_bids": options.next_bids,
+        "covariates": covariates_of(model),
         "own_columns": own,
         "synthetic": Provenance.of(model).is_synthetic,
         "data": data,
     }
-    announce("Forecasts for one auction of each", data, printed(forecasts), verdict(forecasts, explanations, total))
+    table, answer = printed(forecasts, MOST_PRINTED), verdict(forecasts, explanations, total)
+    announce(f"One auction of each listing, the most profitable first{shown_of(listings)}", data, table, ["", *answer])
     return forecasts, explanations, total, forecasts, for_a_workbook(forecasts, own, ANSWERS)

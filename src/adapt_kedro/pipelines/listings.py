@@ -16,6 +16,7 @@ from adapt_kedro.pipelines.provenance import Provenance, with_encoder
 MODEL_INPUTS = ["model", "listings", "params:encoder"]
 # What the results add to the listings, and so what a user's own column cannot be called.
 LABELS = ["data", "listing"]
+MOST_PRINTED = 10
 
 
 def listings_node() -> Node:
@@ -68,3 +69,7 @@ def for_a_workbook(table: pd.DataFrame, own: list[str], answers: list[str]) -> p
     """What a reader looks for comes first: their own columns, the product and the answers."""
     first = ["listing", *own, "product", *answers]
     return table[[*first, *table.columns.drop([*first, "data"]), "data"]]
+
+
+def shown_of(listings: pd.DataFrame) -> str:
+    return f" ({MOST_PRINTED} of {len(listings):,})" * (len(listings) > MOST_PRINTED)

@@ -11,7 +11,15 @@ from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reports.recommend import choose, printed, recommend_report, summarise, verdict
 from adapt_kedro.files import beside
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.listings import MODEL_INPUTS, for_a_workbook, listings_node, own_headers, prepare
+from adapt_kedro.pipelines.listings import (
+    MODEL_INPUTS,
+    MOST_PRINTED,
+    for_a_workbook,
+    listings_node,
+    own_headers,
+    prepare,
+    shown_of,
+)
 from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.pipelines.provenance import Provenance
 
@@ -46,5 +54,6 @@ def compare_rules(
         "synthetic": Provenance.of(model).is_synthetic,
         "data": data,
     }
-    announce("Recommendations", data, printed(choices, summary), verdict(choices, summary))
+    title = f"Recommendations, the most valuable first{shown_of(listings)}"
+    announce(title, data, printed(choices, summary, MOST_PRINTED), ["", *verdict(choices, summary)])
     return table, choices, summary, table, for_a_workbook(choices, own, ["verdict"])

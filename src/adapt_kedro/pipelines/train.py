@@ -131,7 +131,7 @@ def fit(
     }
     rules = model.configurations.groupby(RULE)["auctions"].agg(configurations="size", auctions="sum").round()
     title = f"{'Updated' if training.update else 'Trained'} the model"
-    announce(title, model.data, rules.astype(int).reset_index(), verdict(summary, check.groups, model.levels))
+    announce(title, model.data, rules.astype(int).reset_index(), ["", *verdict(summary, check.groups, model.levels)])
     return model, from_data(check.groups, data), from_data(model.levels, model.data), summary
 
 

@@ -142,11 +142,14 @@ def _log_errors(model: Forecaster, listings: pd.DataFrame, auctions: np.ndarray)
 
 
 def _groupings(listings: pd.DataFrame, covariates: list[str]) -> dict[str, pd.Series]:
-    """Each way of dividing the market that gives more than one part, after the market itself."""
+    """The market, and each way of dividing it that gives several parts. A listing with no label is in no part."""
     bands = [f"{low:,} to {high:,}" for low, high in pairwise(PRICE_EDGES[:-1])]
     fee, increment = (listings[name].map("{:g}".format) for name in RULE)
+    priced = listings["product"] + " at " + listings["retail_price"].map("{:,.10g}".format)
+    several = listings.groupby("product")["retail_price"].transform("nunique") > 1
     ways = {
         "product": listings["product"],
+        "product and price": priced.where(several),
         "retail price": pd.cut(listings["retail_price"], PRICE_EDGES, labels=[*bands, f"over {PRICE_EDGES[-2]:,}"]),
         "rule": "fee " + fee + ", increment " + increment,
     }
@@ -159,6 +162,6 @@ def _groupings(listings: pd.DataFrame, covariates: list[str]) -> dict[str, pd.Se
             quarters = values.groupby(pd.qcut(values, 4, duplicates="drop"), observed=True)
             low, high = (quarters.transform(end).map("{:g}".format, na_action="ignore") for end in ("min", "max"))
             ways[str(name)] = low + " to " + high
-    ways = {by: labels.astype(object).fillna("not given") for by, labels in ways.items()}
+    ways = {by: labels.astype(object) for by, labels in ways.items()}
     parts = {by: labels for by, labels in ways.items() if labels.nunique() > 1}
     return {MARKET: pd.Series(MARKET, listings.index), **parts}

@@ -1,11 +1,12 @@
 """The manager's page of forecasts: the total, each listing's share of it, and why."""
 
-import textwrap
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from adapt_kedro.auctions.decisions.listings import DROP, LIST_MORE, RUNNING, SURE, UNCLEAR
 from adapt_kedro.auctions.reports.look import BLUE, RED
@@ -25,7 +26,7 @@ from adapt_kedro.auctions.reports.wording import (
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import MOST_ROWS, Headline, Section, Table, render_report
 
-MOST_PLOTTED, MOST_DROPS = 20, 100
+MOST_PLOTTED, MOST_DROPS, LONGEST_LABEL = 20, 100, 28
 WORKBOOK = "forecasts.xlsx"
 EFFECTS = {"site_effect": "your market", "product_effect": "this product", "rule_effect": "this rule"}
 TERMS = MONEY_TERMS | {
@@ -42,34 +43,38 @@ def verdict(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str
     cost, profit = total["revenue_mean"] - total["profit_mean"], total["profit_mean"]
     these = "This auction" if total["auctions"] == 1 else f"These {total['auctions']:,} auctions"
     at_retail = " (taken as the retail prices)" * bool((forecasts["cost"] == forecasts["retail_price"]).all())
-    answer = (
-        f"{these} should bring in about {money(total['revenue_mean'])}: 8 times in 10, from "
-        f"{money_range(total['revenue_p10'], total['revenue_p90'])}. After costs of {money(cost)}{at_retail}, that is "
-        f"a {'profit' if profit >= 0 else 'loss'} of about {money(abs(profit))}. The chance of a loss is "
-        f"{chance(total['loss_probability'])}."
+    revenue = (
+        f"{these} should bring in about {money(total['revenue_mean'])}. The chance is 8 in 10 that the figure will be "
+        f"from {money_range(total['revenue_p10'], total['revenue_p90'])}."
     )
-    ranked = _ranked(forecasts)
-    more, drop = ranked[ranked["advice"] == LIST_MORE], ranked[ranked["advice"] == DROP][::-1]
-    advice = [f"List more of {some_of(names(more))}."] * bool(len(more))
-    advice += [f"Drop {some_of(names(drop))}, which should lose money on average."] * bool(len(drop))
-    share, strange = total["extrapolation_share"], forecasts[explanations["unfamiliar_product"]]
+    margin = (
+        f"After costs of {money(cost)}{at_retail}, that is a {'profit' if profit >= 0 else 'loss'} of about "
+        f"{money(abs(profit))}. The chance of a loss is {chance(total['loss_probability'])}."
+    )
+    name, ranked = names(forecasts, "advice"), _ranked(forecasts)
+    more, drop = (name[ranked.index[ranked["advice"] == advice]] for advice in (LIST_MORE, DROP))
+    advice = [f"List more of {some_of(more)}."] * bool(len(more))
+    advice += [f"Drop {some_of(drop[::-1])}, which should lose money on average."] * bool(len(drop))
+    share, strange = total["extrapolation_share"], forecasts["product"][explanations["unfamiliar_product"]]
     live = int((forecasts["advice"] == RUNNING).sum())
     doubts = {
         f"The total includes the bids already made in {counted(live, 'live listing')}.": live,
         f"Take care: {chance(share) if share < 1 else 'all'} of the revenue rests on prices or rules outside the "
         "history.": share,
-        f"The history has no product like {some_of(names(strange))}.": len(strange),
+        f"The history has no product like {some_of(strange)}.": len(strange),
     }
     cautions = " ".join(sentence for sentence, applies in doubts.items() if applies)
-    return list(filter(None, [MADE_UP * total["synthetic"], answer, " ".join(advice), cautions]))
+    return list(filter(None, [MADE_UP * total["synthetic"], revenue, margin, " ".join(advice), cautions]))
 
 
-def printed(rows: pd.DataFrame) -> pd.DataFrame:
+def printed(forecasts: pd.DataFrame, most: int) -> pd.DataFrame:
+    rows = _ranked(forecasts).head(most)
     table = {
         "product": rows["product"],
+        "retail": rows["retail_price"].map(money),
         "quantity": rows["quantity"],
         "revenue": rows["revenue_mean"].map(money),
-        "range": _on_shown(rows, ranges, "revenue"),
+        "range": ranges(rows, "revenue"),
         "profit": rows["expected_profit"].map(money),
         "advice": rows["advice"],
     }
@@ -77,6 +82,8 @@ def printed(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def forecast_report(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any]) -> tuple[str, Figure]:
+    answer, name = verdict(forecasts, explanations, total), names(forecasts, "advice")
+    forecasts, explanations = forecasts.assign(product=name), explanations.assign(product=name)
     own, ranked = total["own_columns"], _ranked(forecasts)
     headlines = [
         Headline(
@@ -91,14 +98,15 @@ def forecast_report(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: 
         Headline("Auctions", f"{total['auctions']:,}", f"of {counted(len(forecasts), 'listing')}"),
     ]
     figure, caption = _draw_revenue(ranked), "The figures are for one auction of each, the most profitable first."
-    sections = [Section("Listings", [_listings(ranked, explanations, own, caption), figure])]
-    if len(ranked) > MOST_ROWS and len(drop := ranked[ranked["advice"] == DROP][::-1]):
-        table = _listings(drop.head(MOST_DROPS), explanations, own, "The greatest loss first.")
+    sections = [Section("Listings", [_listings(ranked, explanations, total, caption), figure])]
+    if len(ranked) > MOST_PLOTTED and len(drop := ranked[ranked["advice"] == DROP][::-1]):
+        table = _listings(drop.head(MOST_DROPS), explanations, total, "The greatest loss first.")
         sections.append(Section("Listings to drop", [table]))
     if len(live := forecasts[forecasts["advice"] == RUNNING]):
         sections.insert(0, Section("Live auctions", [_live(live, own, total["next_bids"])]))
-    sections.append(Section("Why these forecasts", [_why(explanations.loc[ranked.index])], folded=len(ranked) > 20))
-    answer = verdict(forecasts, explanations, total)
+    sections.append(
+        Section("Why these forecasts", [_why(explanations.loc[ranked.index])], folded=len(ranked) > MOST_PLOTTED)
+    )
     return render_report("Revenue forecast", total["data"], sections, answer, headlines, TERMS), figure
 
 
@@ -106,7 +114,7 @@ def _ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
     return forecasts.sort_values("profit_rank", kind="stable")
 
 
-def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, own: list[str], caption: str) -> Table:
+def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any], caption: str) -> Table:
     strange = explanations["unfamiliar_product"][rows.index]
     ours = {
         "product": rows["product"],
@@ -118,16 +126,17 @@ def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, own: list[str], ca
         "cost": rows["cost"],
         "chance of a loss": rows["shortfall_probability"],
         "retail": rows["retail_price"],
-        "rule": _on_shown(rows, rules),
+        "rule": _on_shown(rows, rules, total["covariates"]),
         "note": np.select([rows["extrapolation"], strange], ["extrapolation", "new kind of product"], ""),
     }
     table = pd.DataFrame(ours)
     table = table if table["note"].any() else table.drop(columns="note")
     formats = dict.fromkeys(["profit", "revenue", "cost", "retail"], money) | {"chance of a loss": chance}
-    return Table(yours(table, rows[own]), formats | {"quantity": "{:,}"}, caption, rows["advice"] == DROP, WORKBOOK)
+    table = yours(table, rows[total["own_columns"]])
+    return Table(table, formats | {"quantity": "{:,}"}, caption, rows["advice"] == DROP, WORKBOOK)
 
 
-def _on_shown(rows: pd.DataFrame, write: Any, *arguments: str) -> pd.Series:
+def _on_shown(rows: pd.DataFrame, write: Callable[..., list[str]], *arguments: object) -> pd.Series:
     """Text only for the rows that a page has room for."""
     shown = rows.head(MOST_ROWS)
     return pd.Series(write(shown, *arguments), shown.index).reindex(rows.index)
@@ -192,13 +201,15 @@ def _draw_revenue(ranked: pd.DataFrame) -> Figure:
     panel.hlines(position, rows["revenue_p10"], rows["revenue_p90"], BLUE, lw=5, alpha=0.45, label="8 auctions in 10")
     panel.plot(rows["revenue_mean"], position, "o", color=BLUE, label="average")
     panel.plot(rows["cost"], position, "|", color=RED, markersize=13, markeredgewidth=2, label="cost")
+    # The end of a name, such as a price or a size, is often what tells it apart.
     labels = [
-        f"{textwrap.fill(product, 22, max_lines=1, placeholder='…')} ({money(price)})"
-        for product, price in zip(rows["product"], rows["retail_price"], strict=True)
+        name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 11]}…{name[-10:]}" for name in rows["product"]
     ]
     panel.set_yticks(position, labels, fontsize=8)
-    panel.set(xscale="log", xlabel="revenue, in steps of ten times", ylim=(len(rows) - 0.5, -0.5))
+    panel.set(xscale="log", xlabel="revenue (ratio scale)", ylim=(len(rows) - 0.5, -0.5))
     panel.minorticks_off()
+    decades = np.ptp(np.log10(panel.get_xlim()))
+    panel.xaxis.set_major_locator(LogLocator(subs=[1, 2, 5] if decades < 2 else [1, 3] if decades < 3 else [1]))
     panel.xaxis.set_major_formatter("{x:,.10g}")
     figure.legend(loc="outside lower center", ncols=3, fontsize=8)
     return figure

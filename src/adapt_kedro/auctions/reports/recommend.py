@@ -19,7 +19,7 @@ from adapt_kedro.auctions.decisions.recommendations import (
     SWITCH,
 )
 from adapt_kedro.auctions.records import RULE
-from adapt_kedro.auctions.reports.look import BLUE, GREY, RED, title_with
+from adapt_kedro.auctions.reports.look import BLUE, GREEN, GREY, title_with
 from adapt_kedro.auctions.reports.wording import (
     MADE_UP,
     MONEY_TERMS,
@@ -94,19 +94,21 @@ def summarise(choices: pd.DataFrame) -> dict[str, Any]:
 
 def verdict(choices: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
     counts, compared, paragraphs = summary["verdicts"], summary["compared"], [MADE_UP] * summary["synthetic"]
+    name = names(choices, "verdict")
 
-    def some(name: str) -> str:
-        if counts[name] == len(choices):
+    def some(kind: str) -> str:
+        if counts[kind] == len(choices):
             return "this listing" if len(choices) == 1 else f"all {len(choices):,} listings"
-        return counted(counts[name], "listing")
+        return counted(counts[kind], "listing")
 
     if counts[SWITCH]:
         first = _by_attention(choices).head(1)
         paragraphs.append(
             f"Switch the rule of {some(SWITCH)}, for about {money(summary['gain'])} more profit. The most is on "
-            f"{names(first)[0]}: from {_rules(first, 'listed', compared)[0]} to "
-            f"{_rules(first, 'recommended', compared)[0]}. {CAUSE}"
+            f"{name[first.index[0]]}: from {_rules(first, 'listed', compared)[0]} to "
+            f"{_rules(first, 'recommended', compared)[0]}."
         )
+        paragraphs.append(CAUSE)
     if counts[CLOSE_CALL]:
         trials = choices.loc[choices["verdict"] == CLOSE_CALL, "trial_auctions"]
         paragraphs.append(
@@ -123,21 +125,23 @@ def verdict(choices: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
             f"({some_of(only)}). To learn whether another earns more, run some auctions under it and update the model."
         )
     if counts[NO_EVIDENCE]:
-        unknown = some_of(names(choices[choices["verdict"] == NO_EVIDENCE]))
+        unknown = some_of(name[choices["verdict"] == NO_EVIDENCE])
         paragraphs.append(f"There is no advice on {unknown}: the history has too few similar auctions.")
     return paragraphs
 
 
-def printed(choices: pd.DataFrame, summary: dict[str, Any]) -> pd.DataFrame:
-    rows = _by_attention(choices)
-    table = _choices(rows, summary).rows[["product", "verdict", "listed rule", "recommended rule", "gain"]]
-    return table.assign(gain=table["gain"].map(money, na_action="ignore"))
+def printed(choices: pd.DataFrame, summary: dict[str, Any], most: int) -> pd.DataFrame:
+    rows = _by_attention(choices).head(most)
+    table = _choices(rows, summary).rows[["product", "retail", "verdict", "listed rule", "recommended rule", "gain"]]
+    return table.assign(retail=table["retail"].map(money), gain=table["gain"].map(money, na_action="ignore"))
 
 
 def recommend_report(
     recommendations: pd.DataFrame, choices: pd.DataFrame, summary: dict[str, Any]
 ) -> tuple[str, Figure]:
-    ranked, compared, counts = _by_attention(choices), summary["compared"], summary["verdicts"]
+    name, compared, counts = names(choices, "verdict"), summary["compared"], summary["verdicts"]
+    ranked = _by_attention(choices.assign(product=name))
+    recommendations = recommendations.assign(product=recommendations["listing"].map(name.set_axis(choices["listing"])))
     figure = _draw_rules(recommendations, ranked["listing"].head(MOST_PANELS), compared)
     untried = recommendations["status"] == EXTRAPOLATION
     sections = [
@@ -179,9 +183,9 @@ def _choices(rows: pd.DataFrame, summary: dict[str, Any]) -> Table:
     ours = {
         "product": rows["product"],
         "verdict": rows["verdict"],
+        "gain": rows["gain_over_listed"],
         "recommended rule": _rules(rows, "recommended", summary["compared"]),
         "listed rule": _rules(rows, "listed", summary["compared"]),
-        "gain": rows["gain_over_listed"],
         "profit": rows["recommended_expected_profit"],
         "cost": rows["cost"],
         "retail": rows["retail_price"],
@@ -194,7 +198,7 @@ def _choices(rows: pd.DataFrame, summary: dict[str, Any]) -> Table:
     )
     table = yours(pd.DataFrame(ours), rows[summary["own_columns"]])
     caption = "Gain and profit are for one auction under the recommended rule."
-    return Table(table, formats, caption, rows["verdict"] == SWITCH, "recommendations.xlsx")
+    return Table(table, formats, caption, rest="recommendations.xlsx")
 
 
 def _options(options: pd.DataFrame, compared: list[str]) -> Table:
@@ -234,7 +238,7 @@ def _draw_listing(panel: Axes, options: pd.DataFrame, compared: list[str]) -> No
     among_best = (options["status"] != EXTRAPOLATION) & (np.arange(len(options)) < MOST_BARS - 1)
     rows = options[among_best | options["as_listed"]].reset_index(drop=True)
     for status, label, shade in (
-        (RECOMMENDED, "recommended", RED),
+        (RECOMMENDED, "recommended", GREEN),
         (SUPPORTED, "also run", BLUE),
         (EXTRAPOLATION, "hardly run", GREY),
     ):

@@ -126,7 +126,7 @@ def _how_it_did(check: dict[str, float]) -> str:
 
 def _where_it_moved(groups: pd.DataFrame) -> str:
     market, parts = groups["finding"].iloc[0], groups.iloc[1:]
-    names = (parts["by"] + " " + parts["group"]).where(~parts["by"].isin(["product", "rule"]), parts["group"])
+    names = _names(parts)
     moved = [
         f"{way} for {some_of(list(names[parts['finding'] == way]))}"
         for way in (LONGER, SHORTER)
@@ -138,6 +138,11 @@ def _where_it_moved(groups: pd.DataFrame) -> str:
     if moved:
         return f"Part of the market has drifted: auctions lasted {'; and '.join(moved)}. The new model allows for it."
     return "There is no sign that the market has drifted, as a whole or in any part."
+
+
+def _names(groups: pd.DataFrame) -> pd.Series:
+    speak_for_themselves = groups["by"].isin([MARKET, "product", "product and price", "rule"])
+    return groups["group"].where(speak_for_themselves, groups["by"] + " " + groups["group"])
 
 
 def _over_time(levels: pd.DataFrame) -> pd.DataFrame:
@@ -161,10 +166,9 @@ def _trend(levels: pd.DataFrame) -> str:
 def _groups_table(groups: pd.DataFrame) -> Table:
     rows = pd.DataFrame(
         {
-            "group": groups["group"],
+            "part": _names(groups),
             "finding": groups["finding"],
             "actual against forecast": groups["revenue_actual"] / groups["revenue_forecast"] - 1,
-            "by": groups["by"].replace(MARKET, ""),
             "auctions": groups["auctions"],
             "forecast revenue": groups["revenue_forecast"],
             "actual revenue": groups["revenue_actual"],
@@ -182,7 +186,7 @@ def _groups_table(groups: pd.DataFrame) -> Table:
 
 def _draw_levels(levels: pd.DataFrame, data: str) -> Figure:
     sites = list(levels.groupby("site", sort=False))[:MOST_SITES]
-    figure, axes = panels("How long auctions last, against the history's average", data, len(sites), 2, 3)
+    figure, axes = panels("Auctions' length, against the average", data, len(sites), 2, 3)
     for panel, (site, rows) in zip(axes, sites, strict=True):
         dated = rows["date"].notna().all()
         time = rows["date" if dated else "position"]
@@ -191,6 +195,7 @@ def _draw_levels(levels: pd.DataFrame, data: str) -> Figure:
         panel.plot(time, rows["level"] - 1, color=BLUE, label="level")
         panel.set(title=str(site), xlabel="" if dated else "auctions, oldest first")
         panel.set_ylim(np.minimum(panel.get_ylim()[0], -0.1), np.maximum(panel.get_ylim()[1], 0.1))
+        panel.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
         panel.yaxis.set_major_formatter("{x:+z.0%}")
         if dated:
             panel.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))
@@ -206,7 +211,7 @@ def _what_was_read(summary: dict[str, Any], reading: dict[str, Any]) -> list[Par
     sources = {name: f"the column “{header}”" for name, header in reading["headers"].items()}
     sources |= {name: f"given as {value}" for name, value in reading["constants"].items()}
     if sources:
-        parts.append(pd.DataFrame({"ours": list(sources), "from": list(sources.values())}))
+        parts.append(pd.DataFrame({"what": list(sources), "where from": list(sources.values())}))
     notes = [f"Not used: {', '.join(f'“{header}”' for header in reading['unused'])}."] * bool(reading["unused"])
     notes += [f"Covariates: {', '.join(summary['covariates'])}."] * bool(summary["covariates"])
     options = [f"{name} is {value}" for name, value in reading["options"].items() if not isinstance(value, dict)]

@@ -1,6 +1,6 @@
 """Numbers and lists as the analyst's pages write them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -45,7 +45,7 @@ def above_or_below(ratio: float, more: str = "above", less: str = "below") -> st
     return f"{abs(ratio - 1):,.0%} {more if ratio >= 1 else less}"
 
 
-def some_of(names: Sequence[str]) -> str:
+def some_of(names: Iterable[str]) -> str:
     """As in "a, b, c and 4 more"."""
     names = list(dict.fromkeys(names))
     if len(names) > MOST_NAMED + 1:
@@ -53,14 +53,13 @@ def some_of(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def names(listings: pd.DataFrame) -> list[str]:
-    """Each product once, with its price where one name stands for several."""
-    items = listings[["product", "retail_price"]].drop_duplicates()
-    shared = items["product"].duplicated(keep=False)
-    return [
-        f"{product} at {money(price)}" if is_shared else product
-        for product, price, is_shared in zip(items["product"], items["retail_price"], shared, strict=True)
-    ]
+def names(listings: pd.DataFrame, answer: str) -> pd.Series:
+    """Each product, with its price if it has several, and its number if that still leaves more than one `answer`."""
+    product, price = listings["product"], listings["retail_price"]
+    priced = product + " at " + price.map({each: money(each) for each in price.unique()})
+    name = product.where(price.groupby(product).transform("nunique") == 1, priced)
+    numbered = name + " (listing " + listings["listing"].astype(str) + ")"
+    return name.where(listings[answer].groupby(name).transform("nunique") == 1, numbered)
 
 
 def rules(rows: pd.DataFrame, covariates: Sequence[str] = ()) -> list[str]:
@@ -75,6 +74,7 @@ def rules(rows: pd.DataFrame, covariates: Sequence[str] = ()) -> list[str]:
         ]
         return "" if pd.isna(fee) else f"{_amount(fee)} / {ending}{''.join(further)}"
 
+    covariates = [name for name in covariates if name in rows]
     return list(map(write, *(rows[name] for name in (*RULE, "fixed_price", *covariates))))
 
 
