@@ -1,6 +1,10 @@
-"""CPU time of a game, and of additive regression beside scikit-learn's. Run: python benchmarks/supply_chain.py"""
+"""The supply chain's speed, realism and accuracy, beside its peers'. Run: python benchmarks/supply_chain.py
+
+The parts on real games need --games-dir, or TAC_SCM_DIR: a folder of games against five built-in agents.
+"""
 
 import argparse
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -8,54 +12,192 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import GradientBoostingRegressor
+import safetensors.numpy
+from lightgbm import LGBMRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
-from adapt_kedro.supply_chain.agents.roster import LINEUPS
+from adapt_kedro.files import FileOptions
+from adapt_kedro.learning.folds import out_of_fold
+from adapt_kedro.supply_chain import rules
+from adapt_kedro.supply_chain.agents.built_in import BuiltInAgent
+from adapt_kedro.supply_chain.agents.novices import DemandPricer
+from adapt_kedro.supply_chain.agents.roster import no_change, tactex
+from adapt_kedro.supply_chain.experiments.realism import market_statistics, replay_against_built_ins
 from adapt_kedro.supply_chain.experiments.tournaments import Fixture, play
+from adapt_kedro.supply_chain.forecaster.adaptation import adapt
+from adapt_kedro.supply_chain.forecaster.model import PriceForecaster
+from adapt_kedro.supply_chain.forecaster.prior import SHIPPED, Prior
 from adapt_kedro.supply_chain.market.game import Game
 from adapt_kedro.supply_chain.market.logs import price_table, request_table
 from adapt_kedro.supply_chain.prediction.examples import game_examples
 from adapt_kedro.supply_chain.prediction.features import FEATURES
+from adapt_kedro.supply_chain.prediction.predictors import OURS, RIDGE, Rows, fit, fit_ridge
+from adapt_kedro.supply_chain.prediction.replay import split_games
 from adapt_kedro.supply_chain.prediction.stumps import ROUNDS, SHRINKAGE, fit_stumps
+from adapt_kedro.supply_chain.reader import read_games
 
-TEST_GAMES = 5
+TEST_GAMES = 10
+Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
-def timed(function: Callable[[], Any]) -> tuple[Any, float]:
+def lightgbm(x: np.ndarray, y: np.ndarray, leaves: int) -> LGBMRegressor:
+    settings = {"learning_rate": 0.04, "min_child_samples": 100, "colsample_bytree": 0.2, "max_bin": 63}
+    return LGBMRegressor(n_estimators=300, num_leaves=leaves, n_jobs=1, verbose=-1, **settings).fit(x, y)
+
+
+# Each peer is shown at the best of its settings on the test games, which flatters it.
+PEERS = {
+    RIDGE: [partial(fit_ridge, penalty=penalty) for penalty in (300, 3000, 10_000)],
+    "LightGBM": [partial(lightgbm, leaves=leaves) for leaves in (4, 31)],
+}
+
+
+def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     start = time.process_time()
-    return function(), time.process_time() - start
+    return function(*arguments), time.process_time() - start
 
 
-def examples(games: list[Game]) -> tuple[np.ndarray, np.ndarray]:
-    table = pd.concat([game_examples(price_table(game), request_table(game, seat=0)) for game in games]).dropna()
-    return table[list(FEATURES)].to_numpy(np.float32), table["change"].to_numpy()
+def rms(errors: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+def show(title: str, rows: dict[str, Any]) -> None:
+    print(f"\n{title}\n{pd.DataFrame(rows).T.round(4).to_string(na_rep='')}", flush=True)
+
+
+def logs_of(games: list[Game]) -> Tables:
+    prices, requests = (
+        pd.concat([table(game).assign(game=number) for number, game in enumerate(games)], ignore_index=True)
+        for table in (price_table, request_table)
+    )
+    return prices, requests
+
+
+def rows_of(logs: Tables) -> Rows:
+    return Rows.of(
+        pd.concat(game_examples(*each).assign(game=at) for at, each in enumerate(split_games(*logs)))
+    ).labelled()
+
+
+def simulated(count: int) -> None:
+    # This game also keeps compilation out of the timings.
+    first = rows_of(logs_of([play(Fixture("first", "2", seed=0), None)]))
+    predictor = fit_stumps(first.x[:, : len(FEATURES)], first.y)
+    games, seconds = zip(
+        *(timed(play, Fixture(f"timed-{n}", "2", 0), predictor) for n in range(count + TEST_GAMES)), strict=True
+    )
+    print(f"One simulated game: median {np.median(seconds):.2f} CPU s, slowest of {len(games)} {max(seconds):.2f}")
+    logs = logs_of(list(games))
+    rows = rows_of(logs)
+    training, test = rows[rows.game < count], rows[rows.game >= count]
+
+    def scored(learner: Callable[..., Any], inputs: int | None = None) -> dict[str, float]:
+        model, taken = timed(learner, np.ascontiguousarray(training.x[:, :inputs]), training.y)
+        return {"CPU s": taken, "RMS": rms(getattr(model, "predict", model)(test.x[:, :inputs]) - test.y)}
+
+    theirs = HistGradientBoostingRegressor(max_depth=1, learning_rate=SHRINKAGE, max_iter=ROUNDS, early_stopping=False)
+    learners = {"ours": fit_stumps, type(theirs).__name__: theirs.fit}
+    source = f"{count} simulated games of group 2 ({len(training.y):,} rows)"
+    show(f"Additive regression on {source}", {name: scored(each, len(FEATURES)) for name, each in learners.items()})
+    peers = {name: min(map(scored, settings), key=lambda row: row["RMS"]) for name, settings in PEERS.items()}
+    show(f"With the further signals, on {source}", {OURS: scored(partial(fit, OURS)), **peers})
+
+    def some(games: range) -> Tables:
+        return logs[0][logs[0]["game"].isin(games)], logs[1][logs[1]["game"].isin(games)]
+
+    timings = {}
+    for size in sorted({1, min(4, count), count}):
+        model, fitting = timed(PriceForecaster().fit, *some(range(size)))
+        content, saving = timed(model.to_bytes)
+        timings[f"{size} games"] = {
+            "fit": fitting,
+            "predict a game": timed(model.predict, *some(range(count, count + 1)))[1],
+            "save": saving,
+            "load": timed(PriceForecaster.from_bytes, content)[1],
+            "MB": len(content) / 1e6,
+        }
+    show("PriceForecaster on simulated games, in CPU seconds", timings)
+
+
+def realism(logs: Tables, count: int) -> None:
+    prices, requests = logs
+    replayed = pd.concat(
+        replay_against_built_ins(its, seed).assign(game=game)
+        for seed, (game, its) in enumerate(requests.groupby("game"))
+    )
+    statistics = {
+        "real games": market_statistics(prices),
+        "their requests and bids, replayed": market_statistics(replayed),
+    }
+    first_seats = {
+        "a demand pricer": partial(DemandPricer, level=1.09, slope=0.59),
+        "TacTex": partial(tactex, no_change),
+        "a sixth built-in agent": BuiltInAgent,
+    }
+    for name, agent in first_seats.items():
+        rng = np.random.default_rng(0)
+        games = [
+            Game([agent(rng), *(BuiltInAgent(rng) for _ in range(rules.MAKERS - 1))], seed).play()
+            for seed in np.random.SeedSequence(1).spawn(count)
+        ]
+        statistics[f"simulated, with {name}"] = market_statistics(logs_of(games)[0])
+    show("Games against five built-in agents, in shares of the base price", statistics)
+    both = prices.merge(replayed, on=["game", "day", "product"])
+    gap = ((both["mean_price_x"] - both["mean_price_y"]) / both["base_price_x"]).dropna()
+    print(f"A replayed day's mean price misses the real one by {rms(gap.to_numpy()):.4f} (RMS).")
+
+
+def accuracy(logs: Tables, prior: Prior) -> None:
+    rows = rows_of(logs)
+
+    def forecaster(training: Rows, x: np.ndarray) -> np.ndarray:
+        return adapt(prior, training, seed=0).predict(x)
+
+    def point(learner: Callable[..., Any], training: Rows, x: np.ndarray) -> np.ndarray:
+        return learner(training.x, training.y).predict(x)[:, None]
+
+    def by_protocol(predict: Callable[[Rows, np.ndarray], np.ndarray]) -> dict[str, np.ndarray]:
+        """Errors, in the first column of the forecast and in any others of its interval's ends."""
+        splits = [(rows[rows.game == game], rows[rows.game != game]) for game in np.unique(rows.game)]
+        held_out = out_of_fold(lambda training, test: predict(rows[training], rows.x[test]), rows.game)
+        return {
+            "one game": np.vstack([predict(one, rest.x) - rest.y[:, None] for one, rest in splits]),
+            "all but one": held_out - rows.y[:, None],
+        }
+
+    ours = {"no game": forecaster(rows[rows.game < 0], rows.x) - rows.y[:, None], **by_protocol(forecaster)}
+    table = {
+        "PriceForecaster": {name: rms(errors[:, 0]) for name, errors in ours.items()},
+        "  its interval's coverage": {
+            name: ((each[:, 1] <= 0) & (each[:, 2] >= 0)).mean() for name, each in ours.items()
+        },
+    }
+    for name, settings in PEERS.items():
+        tried = [by_protocol(partial(point, learner)) for learner in settings]
+        table[name] = {protocol: min(rms(each[protocol]) for each in tried) for protocol in tried[0]}
+    show(f"RMS error on {len(rows.names)} real games, by the real games learned from", table)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=40, help="games to train on")
-    count = parser.parse_args().games
-
+    parts = ["simulated", "realism", "accuracy"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--games", type=int, default=40, help="simulated games to train on, or to compare")
+    parser.add_argument("--games-dir", default=os.environ.get("TAC_SCM_DIR"))
+    parser.add_argument("--prior", default=SHIPPED, help="another prior to score, from experiments/practice.py")
+    options = parser.parse_args()
     with threadpool_limits(1):
-        # This game also keeps compilation out of the timings.
-        predictor = fit_stumps(*examples([play(Fixture("first", "1", seed=0), None)]))
-        groups = list(LINEUPS)
-        fixtures = [Fixture(f"timed-{each}", groups[each % len(groups)], 0) for each in range(count + TEST_GAMES)]
-        games, seconds = zip(*(timed(partial(play, fixture, predictor)) for fixture in fixtures), strict=True)
-        print(f"One simulated game: median {np.median(seconds):.2f} CPU s, slowest of {len(games)} {max(seconds):.2f}")
-
-        (x, y), (test_x, test_y) = examples(list(games[:count])), examples(list(games[count:]))
-        theirs = GradientBoostingRegressor(max_depth=1, learning_rate=SHRINKAGE, n_estimators=ROUNDS, random_state=0)
-        print(f"Additive regression on {count} simulated games ({len(y):,} rows):")
-        times = []
-        for name, fit in (("ours", fit_stumps), ("scikit-learn", theirs.fit)):
-            model, taken = timed(partial(fit, x, y))
-            times.append(taken)
-            print(
-                f"  {name}: {taken:.2f} CPU s, test RMS {np.sqrt(np.mean((model.predict(test_x) - test_y) ** 2)):.4f}"
-            )
-        print(f"  {times[1] / times[0]:.0f} times faster")
+        if "simulated" in options.only:
+            simulated(options.games)
+        if options.games_dir is None:
+            print("\nNo real games were given, so realism and accuracy on them are left out.")
+            return
+        logs = read_games(options.games_dir, FileOptions())
+        if "realism" in options.only:
+            realism(logs, options.games)
+        if "accuracy" in options.only:
+            accuracy(logs, Prior.from_arrays(safetensors.numpy.load_file(options.prior)))
 
 
 if __name__ == "__main__":

@@ -103,7 +103,8 @@ def _never_trails(tests: pd.DataFrame) -> Finding:
 
 def _describe(tests: pd.DataFrame, largest: str) -> str:
     test = tests.sort_values(largest).iloc[-1]
-    where = f"on group {test['tested_on']}" if pd.isna(games := test["training_games"]) else f"at {games} games"
+    games = test["training_games"]
+    where = f"on group {test['tested_on']}" if pd.isna(games) else f"at {games} {'game' if games == 1 else 'games'}"
     second = f"group {test['second']}" if test["second"] in GROUPS else test["second"]
     return f"{test['first']} − {second} {where}: {test['mean']:+.4f} ({test['low']:+.4f} to {test['high']:+.4f})"
 

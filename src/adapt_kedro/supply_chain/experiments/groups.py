@@ -59,7 +59,7 @@ def transfer(examples: pd.DataFrame, settings: Experiments, compute: Compute) ->
     """Errors on each group of predictors trained on one group, or on the other three."""
     rows = {group: rows_of(examples, [group]) for group in GROUPS}
     every_game = np.arange(settings.chosen.group_games)
-    tasks = [
+    tasks: list[tuple] = [
         ((ADDITIVE,) if run else TRANSFERRED, group, run, [rows[group]], training, rows, test)
         for group in GROUPS
         for run, training, test in cross_validation(settings)

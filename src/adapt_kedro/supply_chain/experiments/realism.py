@@ -10,7 +10,8 @@ from adapt_kedro.supply_chain.market.logs import price_table
 from adapt_kedro.supply_chain.market.messages import REQUEST, Morning
 from adapt_kedro.supply_chain.prediction.features import HORIZON
 
-LOGGED_FIELDS = {"quantity": "quantity", "due": "due_day", "reserve": "reserve_price", "penalty": "penalty"}
+# Penalties are left out, as no built-in agent looks at them.
+LOGGED_FIELDS = {"quantity": "quantity", "due": "due_day", "reserve": "reserve_price"}
 
 
 class LoggedBidder(BuiltInAgent):
@@ -49,6 +50,5 @@ def market_statistics(prices: pd.DataFrame) -> pd.Series:
             "sd of price": price["price"].std(),
             "high − low": ((prices["high"] - prices["low"]) / prices["base_price"]).mean(),
             "RMS ten-day change": np.sqrt(np.nanmean(by_day.diff(HORIZON) ** 2)),
-            "share of units sold": prices["units_ordered"].sum() / prices["units_requested"].sum(),
         }
     )

@@ -123,7 +123,8 @@ def learning_curve(
 def forecast(prices: pd.DataFrame, examples: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     """PriceForecaster's mean price ten days after each day, in dollars, beside the price that came about."""
     base_price = examples[KEYS].merge(prices, how="left", on=KEYS)["base_price"]
-    estimate = (examples["price"] + examples["reserve_skew"]) * base_price
+    # The mean lies between the middle of the reported range and the most that the requests could have sold for.
+    estimate = (examples["price"] + examples["unhurried_skew"] / 2) * base_price
     table = examples[KEYS].assign(
         estimated_price=estimate,
         forecast_day=examples["day"] + HORIZON,

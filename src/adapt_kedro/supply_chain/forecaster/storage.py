@@ -51,7 +51,9 @@ def decode(content: bytes, source: str) -> Saved:
             f"{FORMAT_VERSION}. Upgrade adapt-kedro, or fit again."
         )
     games = [
-        KnownGame(*(pd.read_parquet(io.BytesIO(arrays[f"games/{at}/{name}"])) for name in ("prices", "requests")))
+        KnownGame(
+            *(pd.read_parquet(io.BytesIO(arrays[f"games/{at}/{name}"].tobytes())) for name in ("prices", "requests"))
+        )
         for at in range(description["games"])
     ]
     return Saved(description["seed"], games, Adapted.from_arrays(arrays))

@@ -35,6 +35,7 @@ TIME_SCALES = (1, 3, 8, 25)
 VIEWS = ("level", "fast", "medium", "slow")
 DEMAND_POOLS = ("segment", "market")
 RUSH_DAYS = 5
+RECENT_DAYS = 15
 # An overbooked supplier can quote any price, and nobody pays it.
 HIGHEST_QUOTE = 1.3
 # Added to the variance of requests a product, so that a few alike days give a slope near 0.
@@ -75,7 +76,7 @@ class _Game:
 
         self.price, self.requests = price, by_day("request_count", 0)
         self.low, self.high = by_day("low", np.nan), by_day("high", np.nan)
-        self.is_open = self.requests.any(axis=1)
+        self.is_open = self.requests.sum(axis=1) > 0
         # By request.
         product, self.quantity, self.lead_days, self.reserve, self.bid, self.won = (
             np.concatenate([getattr(day, field) for day in days])
@@ -151,7 +152,7 @@ def _demand_and_responses(game: _Game, daily: dict[str, np.ndarray]) -> Iterator
         requests, coming, price, its_bids = (each @ POOLS[pool] for each in (game.requests, later, game.price, bids))
         bid = np.where(its_bids > 0, bid_sum @ POOLS[pool] / np.maximum(its_bids, 1e-9), price)
         yield from _response(game, requests, coming, price, ~np.isnan(game.low).all(axis=1))
-        yield from _response(game, requests, coming, bid, bids.any(axis=1))
+        yield from _response(game, requests, coming, bid, bids.sum(axis=1) > 0)
 
 
 def _response(
@@ -170,8 +171,8 @@ def _response(
 
     slope, correlation, mean_requests, mean_price = line(requests, price, rules.DAYS, days)
     target = np.where(days.cumsum()[:, None] > 0, mean_price + slope * (coming - mean_requests) - price, 0)
-    steps = (np.diff(each, axis=0, prepend=0) for each in (requests, price))
-    daily_slope = line(*steps, 15, days & np.r_[False, days[:-1]])[0]
+    more_requests, rise = (np.diff(each, axis=0, prepend=0) for each in (requests, price))
+    daily_slope = line(more_requests, rise, RECENT_DAYS, days & np.r_[False, days[:-1]])[0]
     yield from (slope, correlation, target, daily_slope, daily_slope * (coming - requests))
 
 

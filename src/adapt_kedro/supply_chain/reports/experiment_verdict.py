@@ -12,7 +12,7 @@ def claims_verdict(claims: pd.DataFrame) -> str:
     holding, failing = ((claims["verdict"] == verdict).sum() for verdict in (HOLDS, FAILS))
     return (
         f"Of {holding + failing} checks of the paper's claims on our simulated games, {holding} hold and {failing} "
-        "fail. The rivals are our own, not the competition's, so a failure shows that a claim depends on the rivals."
+        "fail. The rivals are our own, not the competition's, and a lead that is not significant counts as a failure."
     )
 
 
@@ -28,7 +28,9 @@ def adaptation_verdict(tests: pd.DataFrame, final: str) -> str:
         counts = pairs.loc[pairs["high"] < 0, "training_games"].astype(str)
         if len(counts) == len(pairs):
             return True, f"beats {plain} throughout"
-        return False, f"beats {plain} only at {', '.join(counts)} games" if len(counts) else f"never beats {plain}"
+        return False, f"beats {plain} only at {', '.join(counts)} games" if len(
+            counts
+        ) else f"never significantly beats {plain}"
 
     records = {method: [record(method, plain) for plain in (FIXED, LEARNED)] for method in (STACKED, MIXED)}
     pays = any(all(always for always, _ in both) for both in records.values())

@@ -66,10 +66,7 @@ def experiments_report(
     market, learning, adapting = _market_figure(prices), _learning_figure(curves), _adaptation_figure(rounds)
     games = accounts.groupby("group", observed=True)["game"].nunique()
     sections = [
-        Section(
-            "The paper's claims",
-            [Table(claims[["claim", "verdict", "evidence"]], emphasised=claims["verdict"] == FAILS)],
-        ),
+        Section("The paper's claims", _claim_tables(claims)),
         Section(
             "Predicting the ten-day price change",
             [four_places(_main_table(scores), "RMS error on each group, trained on that group's other games.")],
@@ -111,6 +108,12 @@ def experiments_report(
     ]
     title = "TacTex-06: predicting prices in the supply chain game"
     return render_report(title, DATA, sections, verdict, headlines, TERMS), market, learning, adapting
+
+
+def _claim_tables(claims: pd.DataFrame) -> list[Table]:
+    is_adapting = claims["experiment"].isin(EXPERIMENT_OF_FINAL.values())
+    topics = {"Learning to predict, and what it is worth.": claims[~is_adapting], "Adapting.": claims[is_adapting]}
+    return [Table(rows[["claim", "verdict", "evidence"]], caption=topic) for topic, rows in topics.items()]
 
 
 def _main_table(scores: pd.DataFrame) -> pd.DataFrame:
@@ -169,8 +172,8 @@ def _worth_table(worth: pd.DataFrame) -> Table:
                 "games": row["games"],
             }
         )
-    formats = {"difference": "{:+.2f}", "in the paper": "{:+.2f}", "p": p_value_text}
-    return Table(pd.DataFrame(rows), formats, "An altered TacTex less the unaltered one in the same game.")
+    caption = "An altered TacTex less the unaltered one in the same game."
+    return Table(pd.DataFrame(rows), {"difference": "{:+.2f}", "in the paper": "{:+.2f}", "p": p_value_text}, caption)
 
 
 def _market_figure(prices: pd.DataFrame) -> Figure:
