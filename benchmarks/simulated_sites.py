@@ -51,7 +51,9 @@ class Site:
         table = items.merge(offered, how="cross")
         ratio = np.exp(table["level"] + table["effect"] + size / 2 * normal(len(table)))
         listings = table[["product", "retail_price", "bid_fee", "bid_increment"]].assign(
-            popularity=table["popularity"] * table["use"], true_bids=ratio * table["retail_price"] / per_bid(table)
+            fixed_price=0.0,
+            popularity=table["popularity"] * table["use"],
+            true_bids=ratio * table["retail_price"] / per_bid(table),
         )
         weeks, drift = np.arange(generator.integers(3, 10)), drift or str(generator.choice(DRIFTS))
         paths = {

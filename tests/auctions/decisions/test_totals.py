@@ -34,9 +34,7 @@ def test_a_total_adds_up_its_listings_however_they_are_written(short, vectors, r
     listings = pd.DataFrame(rows)
     each = forecast_revenue(short, listings, vectors)
     split = listings.loc[listings.index.repeat(listings["quantity"])].assign(quantity=1)[::-1]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(totals, "BUDGET", 0)
-        total, same = (forecast_total(short, batch, vectors).iloc[0] for batch in (listings, split))
+    total, same = (forecast_total(short, batch, vectors).iloc[0] for batch in (listings, split))
     pd.testing.assert_series_equal(total, same, atol=1e-6)
     takings = each["quantity"] * each["revenue_mean"]
     assert total["auctions"] == listings["quantity"].sum()

@@ -9,9 +9,9 @@ from adapt_kedro.auctions.revenue import LEVELS, per_bid
 
 # The most distinct listings that are drawn. In a larger batch, half of these are its largest, and the others each
 # stand for a group.
-MOST_DRAWN = 400
-# A batch gets as many draws as fit this budget of draws times listings, within these bounds.
-BUDGET, FEWEST_DRAWS, MOST_DRAWS = 200_000, 1000, 20_000
+MOST_DRAWN, GROUP_DRAWS = 400, 1000
+# A batch gets as many draws as fit this budget of draws times auctions, within these bounds.
+BUDGET, FEWEST_DRAWS, MOST_DRAWS = 100_000, 2000, 20_000
 
 
 def forecast_total(
@@ -27,7 +27,7 @@ def forecast_total(
     takings = batch["quantity"].to_numpy() * per_bid(batch) * forecast.mean()
     fixed = (batch["quantity"] * batch["fixed_price"]).to_numpy(float)
     if len(batch) <= MOST_DRAWN:
-        size = int(np.clip(BUDGET // max(len(batch), 1), FEWEST_DRAWS, MOST_DRAWS))
+        size = int(np.clip(BUDGET // max(batch["quantity"].sum(), 1), FEWEST_DRAWS, MOST_DRAWS))
         drawn = forecast.sample(size, seed, batch["quantity"].to_numpy()) @ per_bid(batch)
     else:
         drawn = _draw_by_groups(model, batch, takings, embeddings, seed)
@@ -76,7 +76,7 @@ def _draw_by_groups(
     total = sums["takings"].to_numpy()
     auctions = (total**2 / sums["squares"].to_numpy()).round()
     members, others = (batch.iloc[rows].drop(columns="quantity") for rows in (member, other))
-    bids = model.predict(members, embeddings).sample(FEWEST_DRAWS, seed, auctions)
+    bids = model.predict(members, embeddings).sample(GROUP_DRAWS, seed, auctions)
     departure = (bids / bids.mean(0) - 1) @ total
     # The model's error about that one member was counted for its whole group, in which such errors partly cancel.
     excess = total**2 @ model.log_ratio_error(members, others, embeddings) ** 2 / 2
