@@ -5,12 +5,10 @@ import pandas as pd
 from common import cpu_seconds, load, show
 
 from adapt_kedro.auctions.adapt.game_likelihood import GameLikelihood
-from adapt_kedro.auctions.adapt.infernet import InferNetSettings
-from adapt_kedro.auctions.adapt.mdn import MdnSettings
+from adapt_kedro.auctions.adapt.settings import InferNetSettings, MdnSettings
 from adapt_kedro.auctions.experiments.game_stage import infer_split, solve_games
 from adapt_kedro.auctions.experiments.network_stage import fit_split_networks
-from adapt_kedro.auctions.experiments.score_stage import measure_split
-from adapt_kedro.auctions.experiments.scores import score_configurations
+from adapt_kedro.auctions.experiments.score_stage import measure_split, score_side
 from adapt_kedro.auctions.experiments.splits import Split
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.equilibrium import Equilibrium
@@ -22,7 +20,7 @@ def one_seed_of_adapt(split: Split, embeddings: pd.DataFrame) -> pd.DataFrame:
     parameters = infer_split(split, ["GT1", "GT2"], embeddings, InferNetSettings())
     distributions = solve_games(split.configurations.reset_index(), parameters)
     mixtures = fit_split_networks(split, ["ADAPT"], embeddings, distributions, MdnSettings())
-    measure_split(score_configurations, split, ("GT1", "GT2", "ADAPT"), parameters, mixtures)
+    measure_split(score_side, split.future, ("GT1", "GT2", "ADAPT"), parameters, mixtures)
     return parameters
 
 

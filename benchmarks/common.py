@@ -11,12 +11,12 @@ import pandas as pd
 from adapt_kedro.auctions.embeddings import embed
 from adapt_kedro.auctions.experiments.splits import Split, assign_roles, build_splits
 from adapt_kedro.auctions.reader import Reading
+from adapt_kedro.auctions.records import sound
 from adapt_kedro.auctions.sources.ingest import Records, ingest
-from adapt_kedro.auctions.sources.swoopo import Download
-from adapt_kedro.auctions.sources.synthetic import Market
+from adapt_kedro.auctions.sources.options import Download, Market
 
-# A local copy of the Swoopo files; without one they are downloaded.
-SWOOPO_DIR = os.environ.get("SWOOPO_DIR")
+# Local copies of the sites' files; without them they are downloaded.
+SWOOPO_DIR, BIDOO_DIR = os.environ.get("SWOOPO_DIR"), os.environ.get("BIDOO_DIR")
 
 
 class Data(NamedTuple):
@@ -34,12 +34,13 @@ class Data(NamedTuple):
     def history(self) -> pd.DataFrame:
         """One row an auction, as a user would bring it, without the mislabelled configurations."""
         configurations, auctions = self.records[:2]
-        return auctions.merge(configurations[~configurations["mislabelled"]]).drop(columns=["data", "mislabelled"])
+        return auctions.merge(sound(configurations)).drop(columns=["data", "mislabelled"])
 
 
 @cache
 def load(source: str) -> Data:
-    records = ingest(source, None, SWOOPO_DIR if source == "swoopo" else None, Reading(), Market(), Download())
+    swoopo, bidoo = (None, None) if source == "synthetic" else (SWOOPO_DIR, BIDOO_DIR)
+    records = ingest(source, None, swoopo, Reading(), Market(), Download(), bidoo)
     return Data(records, embed(records.configurations["product"]))
 
 

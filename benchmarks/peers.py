@@ -1,191 +1,124 @@
-"""ADAPT+ beside lifelines and NGBoost, on the same rows: `python benchmarks/peers.py [protocol ...]`.
+"""ADAPT+ beside its peers, on the same rows of both real sites: `python benchmarks/peers.py --help`.
 
-On every split, each peer chooses its settings on the validation rows and is then refitted on training and validation
-rows together, which are the rows that ADAPT+ gets. `seconds` is the CPU time of that last fit alone.
+On every split, each peer chooses its settings on the validation rows and is then refitted on all the known rows, which
+are those that ADAPT+ gets. `fit` is the CPU time of that last fit, and `tuning` that of the choice before it.
 """
 
-import sys
+import argparse
 import warnings
-from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
-from adapt_kedro.auctions.forecaster.learning import learn
 from common import cpu_seconds, load, show
-from lifelines import WeibullAFTFitter
-from lifelines.exceptions import ConvergenceError
-from ngboost import NGBRegressor
-from ngboost.distns import Weibull
-from sklearn.tree import DecisionTreeRegressor
-from threadpoolctl import threadpool_limits
+from joblib import Memory
+from peer_models import PEERS, Inputs
 
 from adapt_kedro import Forecaster
-from adapt_kedro.auctions.adapt.weibull import WeibullMixture
-from adapt_kedro.auctions.experiments.scores import nll, pool
-from adapt_kedro.auctions.experiments.splits import Split
-from adapt_kedro.auctions.records import History
+from adapt_kedro.auctions.experiments.comparison import summarise
+from adapt_kedro.auctions.experiments.methods import FORECASTER
+from adapt_kedro.auctions.experiments.network_stage import hazards_of
+from adapt_kedro.auctions.experiments.score_stage import PERIOD_SCORES, score_side
+from adapt_kedro.auctions.experiments.splits import Side, Split
+from adapt_kedro.auctions.experiments.tables import joined
+from adapt_kedro.auctions.experiments.timing import cutoff_of
+from adapt_kedro.auctions.records import History, covariates_of, sites_of
+from adapt_kedro.auctions.reports.look import GREY, PURPLE
 from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
 from adapt_kedro.auctions.theory.parameters import GAMES
 from adapt_kedro.learning.parallel import Compute, parallel_map
-from adapt_kedro.learning.projection import Projection
+from adapt_kedro.pages.figures import panels, png
 
-# The source, the protocol and the number of seeds.
-RUNS = [
-    ("swoopo", "random", 8),
-    ("swoopo", "unseen_product", 1),
-    ("swoopo", "unseen_increment", 1),
-    ("swoopo", "unseen_fee", 1),
-    *((source, shift, 2) for source in ("swoopo", "synthetic") for shift in ("increment_shift", "fee_shift")),
-]
-# Embedding components and penalty; embedding components and tree depth.
-LIFELINES_GRID = [(0, 0.01), (16, 0.001), (32, 0.01)]
-NGBOOST_GRID = [(16, 3), (16, 5)]
-Model = Callable[[pd.DataFrame], WeibullMixture]
-
-
-def features(training: History, embeddings: pd.DataFrame, components: int) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    reduce = Projection.principal(embeddings.loc[training.configurations["product"]].to_numpy(), components)
-
-    def raw(listings: pd.DataFrame) -> np.ndarray:
-        increment = listings["bid_increment"]
-        logs = np.log([listings["retail_price"], listings["bid_fee"], increment.where(increment > 0, 0.01)])
-        return np.column_stack([*logs, increment == 0, reduce(embeddings.loc[listings["product"]].to_numpy())])
-
-    varied = raw(training.configurations).std(0) > 1e-9
-    return lambda listings: pd.DataFrame(raw(listings)[:, varied]).add_prefix("x")
+# Each protocol's source, number of seeds, and name in the figure. The paper's two shifts are left out of the figure.
+PROTOCOLS = {
+    "time": ("bidoo", 1, "Bidoo: later auctions"),
+    "swoopo_to_bidoo": ("real", 1, "Bidoo, from Swoopo alone"),
+    "bidoo_to_swoopo": ("real", 1, "Swoopo, from Bidoo alone"),
+    "unseen_product": ("swoopo", 1, "Swoopo: unseen products"),
+    "unseen_increment": ("swoopo", 1, "Swoopo: unseen increments"),
+    "unseen_fee": ("swoopo", 1, "Swoopo: unseen fees"),
+    "lowest_increment": ("swoopo", 1, "Swoopo: the lowest increment"),
+    "lowest_fee": ("swoopo", 1, "Swoopo: the lowest fee"),
+    "random": ("swoopo", 8, None),
+    "increment_shift": ("swoopo", 1, None),
+    "fee_shift": ("swoopo", 1, None),
+}
 
 
-def sample(history: History, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """`most` auctions of each configuration, at even quantiles, so that each counts equally, as in the score."""
-    levels = (np.arange(len(history))[:, None] + (np.arange(most) + 0.5) / most).ravel()
-    entry = np.searchsorted(history.share.cumsum(), levels)
-    return history.row[entry], history.duration[entry].astype(float)
+def validation_parts(split: Split) -> tuple[History, History]:
+    """To forecast later auctions, a peer is tuned on the latest known ones, and otherwise on unseen configurations."""
+    if split.protocol != "time":
+        return split.training, split.validation
+    configurations, auctions = split.known.configurations.reset_index(), split.past.auctions
+    rows = configurations[["configuration"]].assign(**cutoff_of(auctions))
+    return tuple(Side.of(rows, configurations, auctions, later).tally for later in (False, True))
 
 
-def weibull(shape: np.ndarray, log_scale: np.ndarray) -> WeibullMixture:
-    return WeibullMixture(*torch.tensor(np.array([np.zeros(len(shape)), shape, log_scale]))[:, None])
-
-
-def fit_lifelines(history: History, embeddings: pd.DataFrame, components: int, penalty: float) -> Model:
-    describe, (row, duration) = features(history, embeddings, components), sample(history, 16)
-    table = describe(history.configurations).iloc[row].reset_index(drop=True).assign(duration=duration)
-    fitter = WeibullAFTFitter(penalizer=penalty).fit(table, "duration", ancillary=True)
-
-    def predict(listings: pd.DataFrame) -> WeibullMixture:
-        inputs = describe(listings).assign(Intercept=1.0)
-        log_shape, log_scale = (inputs.dot(fitter.params_[name]).to_numpy() for name in ("rho_", "lambda_"))
-        return weibull(np.exp(log_shape), log_scale)
-
-    return predict
-
-
-def booster(depth: int, rounds: int) -> NGBRegressor:
-    tree = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=60, random_state=0)
-    return NGBRegressor(Weibull, Base=tree, n_estimators=rounds, learning_rate=0.08, verbose=False, random_state=0)
-
-
-def fit_ngboost(
-    history: History, embeddings: pd.DataFrame, components: int, depth: int, rounds: int, stop_on: History | None = None
-) -> tuple[Model, int]:
-    describe = features(history, embeddings, components)
-
-    def rows(part: History) -> tuple[np.ndarray, np.ndarray]:
-        row, duration = sample(part, 12)
-        return describe(part.configurations).to_numpy()[row], duration
-
-    model = booster(depth, rounds)
-    if stop_on is None:
-        model.fit(*rows(history))
+def measure(method: str, split: Split, embeddings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    warnings.simplefilter("ignore")
+    known, tested, tuning, fit = split.known.configurations, split.test.configurations, 0.0, 0.0
+    if method == "GT1":
+        distribution = Equilibrium(Stakes.of(tested), GAMES["GT1"].bidders(len(tested)))
+    elif method == FORECASTER:
+        fit, model = cpu_seconds(Forecaster(covariates=covariates_of(known)).fit, split.past.history(), embeddings)
+        distribution = hazards_of(model, tested, embeddings)
     else:
-        model.fit(*rows(history), *rows(stop_on), early_stopping_rounds=15)
-        rounds = model.best_val_loss_itr + 1
-
-    def predict(listings: pd.DataFrame) -> WeibullMixture:
-        parameters = model.pred_dist(describe(listings).to_numpy(), max_iter=rounds).params
-        return weibull(parameters["shape"], np.log(parameters["scale"]))
-
-    return predict, rounds
+        inputs = Inputs(embeddings, across_sites=not sites_of(tested).isin(sites_of(known)).all())
+        tuning, settings = cpu_seconds(PEERS[method].tune, *validation_parts(split), inputs)
+        fit, predict = cpu_seconds(PEERS[method].fit, split.known, inputs, *settings)
+        distribution = predict(tested)
+    by_configuration, by_period = (split.label(table, method) for table in score_side(distribution, split.future))
+    return by_configuration.assign(fit=fit, tuning=tuning), by_period
 
 
-def loss(model: Model, history: History) -> float:
-    return float(nll(model(history.configurations), history).mean())
+def run(protocol: str, method: str, workers: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    source, seeds, _ = PROTOCOLS[protocol]
+    data = load(source)
+    tasks = [(method, split, data.embeddings) for split in data.splits(protocol, seeds)]
+    tables = parallel_map(measure, tasks, Compute(workers=workers), f"{protocol}, {method}")
+    return joined(each[0] for each in tables), joined((each[1] for each in tables), PERIOD_SCORES)
 
 
-def tuned_lifelines(split: Split, embeddings: pd.DataFrame) -> tuple[float, Model]:
-    def validated(settings: tuple[int, float]) -> float:
-        try:
-            return loss(fit_lifelines(split.training, embeddings, *settings), split.validation)
-        except ConvergenceError:
-            return np.inf
-
-    return cpu_seconds(fit_lifelines, split.known, embeddings, *min(LIFELINES_GRID, key=validated))
-
-
-def tuned_ngboost(split: Split, embeddings: pd.DataFrame) -> tuple[float, Model]:
-    tried = {pair: fit_ngboost(split.training, embeddings, *pair, 400, split.validation) for pair in NGBOOST_GRID}
-    best = min(tried, key=lambda pair: loss(tried[pair][0], split.validation))
-    seconds, (model, _) = cpu_seconds(fit_ngboost, split.known, embeddings, *best, tried[best][1])
-    return seconds, model
-
-
-def ours(split: Split, embeddings: pd.DataFrame) -> tuple[float, Model]:
-    seconds, stack = cpu_seconds(learn, split.known, embeddings, split.seed)
-    return seconds, lambda listings: stack.predict(listings, embeddings)
-
-
-def compare(split: Split, embeddings: pd.DataFrame) -> pd.DataFrame:
-    warnings.simplefilter("ignore")
-    rows = []
-    for method, fit in {"lifelines": tuned_lifelines, "NGBoost": tuned_ngboost, "ADAPT+": ours}.items():
-        seconds, model = fit(split, embeddings)
-        rows.append((split.data, split.protocol, method, len(split.test), loss(model, split.test), seconds))
-    return pd.DataFrame(rows, columns=["data", "protocol", "method", "configurations", "nll", "seconds"])
-
-
-def ten_configurations() -> None:
-    warnings.simplefilter("ignore")
-    data, rows = load("swoopo"), []
-    everything = History.from_records(data.history().drop(columns="configuration"))
-    for draw in range(8):
-        order = np.random.default_rng(draw).permutation(len(everything))
-        known, rest = everything.take(order[:10]), everything.take(order[10:])
-        game = Equilibrium(Stakes.of(rest.configurations), GAMES["GT1"].bidders(len(rest)))
-        row = {
-            "GT1": nll(game, rest).mean(),
-            "ADAPT+": nll(
-                learn(known, data.embeddings, draw).predict(rest.configurations, data.embeddings), rest
-            ).mean(),
-        }
-        # Ten configurations leave nothing to tune on, so each of the peer's settings is shown.
-        for settings in [(0, 0.01), (0, 0.1), (0, 1.0), (4, 0.1)]:
-            row[f"lifelines {settings}"] = loss(fit_lifelines(known, data.embeddings, *settings), rest)
-        rows.append(row)
-    show(f"NLL with 10 configurations as the only history, over 8 draws. Data: {data.name}", pd.DataFrame(rows).mean())
-
-
-def same_rows() -> None:
-    data = load("swoopo")
-    history = data.history()
-    everything = History.from_records(history.drop(columns="configuration"))
-    inputs = features(everything, data.embeddings, 16)(history).to_numpy()
-    with threadpool_limits(1):
-        seconds = {
-            "NGBoost, 50 rounds of depth 3": cpu_seconds(booster(3, 50).fit, inputs, history["duration"])[0],
-            "ADAPT+": cpu_seconds(Forecaster().fit, history, data.embeddings)[0],
-        }
-    show(f"CPU seconds to fit on all {len(history):,} auctions. Data: {data.name}", pd.Series(seconds))
+def draw(summary: pd.DataFrame, path: Path) -> None:
+    shown = {protocol: name for protocol, (*_, name) in PROTOCOLS.items() if name}
+    ours = summary[(summary["method"] == FORECASTER) & summary["protocol"].isin(shown)]
+    figure, (panel,) = panels("ADAPT+ against the best of its peers", "Swoopo and Bidoo, real auctions", height=4.2)
+    position = np.arange(len(ours))
+    panel.errorbar(ours["lead"], position, xerr=ours["lead_high"] - ours["lead"], fmt="o", color=PURPLE, capsize=3)
+    for at, row in enumerate(ours.itertuples()):
+        label = f"{row.nll:.3f} against {row.nll + row.lead:.3f} ({row.rival})"
+        panel.annotate(label, (row.lead, at), (0, 7), textcoords="offset points", ha="center", fontsize=8)
+    panel.axvline(0, color=GREY, zorder=0)
+    panel.set_yticks(position, ours["protocol"].map(shown))
+    panel.set(
+        ylim=(len(ours) - 0.5, -0.8), xlabel="lead in NLL, nats, with its 95% interval (right of 0: ADAPT+ is better)"
+    )
+    panel.margins(x=0.15)
+    path.write_bytes(png(figure))
 
 
 def main() -> None:
-    ten_configurations()
-    same_rows()
-    for source, protocol, seeds in RUNS:
-        if protocol in (sys.argv[1:] or [protocol]):
-            data = load(source)
-            tasks = [(split, data.embeddings) for split in data.splits(protocol, seeds)]
-            scores = pd.concat(parallel_map(compare, tasks, Compute(), protocol), ignore_index=True)
-            show(f"{protocol}. Data: {data.name}", pool(scores, ["method"], ["nll", "seconds"]).set_index("method"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--protocols", nargs="+", choices=PROTOCOLS, default=list(PROTOCOLS))
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' results; empty it if they change")
+    parser.add_argument("--figure", type=Path, help="where to draw the README's figure")
+    options = parser.parse_args()
+    cached, summaries = Memory(options.cache, verbose=0).cache(run, ignore=["workers"]), []
+    for protocol in options.protocols:
+        runs = [
+            partial(cached if name in PEERS else run, protocol, name) for name in ("GT1", *options.peers, FORECASTER)
+        ]
+        by_configuration, by_period = zip(*(each(options.workers) for each in runs), strict=True)
+        scores, data = joined(by_configuration), load(PROTOCOLS[protocol][0])
+        summaries.append(summarise(data.records.configurations, scores, joined(by_period, PERIOD_SCORES)))
+        seconds = scores.groupby(["method", "seed"])[["fit", "tuning"]].first().groupby("method").mean()
+        table = summaries[-1].set_index("method")[["nll", "bids_ratio", "lead", "lead_low", "lead_high"]]
+        show(f"{protocol}. Data: {data.name}", table.join(seconds))
+    if options.figure:
+        draw(pd.concat(summaries), options.figure)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ infernet:
   learning_rate: 0.03
   weight_decay: 0.5
   patience: 30
+  refit_epochs: 10  # further passes, over the training and validation rows together
 
 annealing:
   steps: 400
@@ -38,9 +39,11 @@ mdn:
   learning_rate: 0.01
   weight_decay: 0.1
   patience: 15
+  refit_epochs: 10
+  theory_time: true  # false is the paper's network, whose scales are in bids
 
 domain_shift:
-  protocols: [increment_shift, fee_shift]
+  protocols: [unseen_site, lowest_increment, lowest_fee, increment_shift, fee_shift]
   methods: [GT1, GT2, GT3, EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
 
 reproduce:
@@ -49,10 +52,12 @@ reproduce:
     [GT1, SA-Avg, SA-Unified, GT2, GT3, GT1+MDN, GT2+MDN, EMB+MDN, GT1+EMB+MDN, GT2+EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
 
 backtest:
-  protocols: [unseen_product, unseen_increment, unseen_fee, time]
+  protocols: [time, unseen_product, unseen_increment, unseen_fee]
   methods: [GT1, ADAPT, ADAPT+]
 
 rule_change:
   column: null     # bid_fee or bid_increment; null is the fee, unless there is only one
-  new_value: null  # null is the value that appeared last, or the lowest one if there are no dates
-  sizes: [0, 4, 8, 16, 32, 64, 128]
+  new_value: null  # null is the value that appeared last, or the lowest one if the auctions have no order
+  sizes: [0, 4, 8, 16, 32, 64, 128]  # configurations of the new rule
+  new_site: null   # null is the site that appeared last, if there are several
+  site_sizes: [0, 10, 30, 100, 300, 1000, 3000]  # auctions of the new site

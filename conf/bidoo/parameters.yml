@@ -1,2 +1,6 @@
 source: bidoo
 auctions: null
+
+# Bidoo has one rule, so alone it can shift only in time and in products.
+domain_shift:
+  protocols: [time, unseen_product]

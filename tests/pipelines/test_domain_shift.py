@@ -52,13 +52,19 @@ def test_every_intermediate_is_listed_loads_and_names_its_data(shifted):
             assert len(catalog.get(name).preview()["data"]) == min(10, len(table))
 
 
-def test_swoopo_has_its_own_folder_and_warns_of_the_mislabelled_rows(run_kedro, shared, copy, capsys):
+def test_the_real_sites_have_their_own_folder_and_the_sound_shifts_lead(run_kedro, shared, copy, capsys):
     before = contents(copy)
-    methods = {"domain_shift.methods": ["GT2", "GT3", "ADAPT"]}
-    run_kedro("domain_shift", copy, {"swoopo_dir": shared / "swoopo", "seeds": 1, **methods}, env="swoopo")
-    nll = scores(copy, "swoopo").pivot(index="protocol", columns="method", values="nll")
-    assert nll["GT1"].round(3).to_dict() == {"increment_shift": 10.014, "fee_shift": 11.142}
-    assert nll.idxmin(axis=1).tolist() == ["ADAPT", "ADAPT"]
+    folders = {"swoopo_dir": shared / "swoopo", "bidoo_dir": shared / "bidoo"}
+    run_kedro("domain_shift", copy, {"seeds": 1, "domain_shift.methods": ["GT1"], **folders}, env="real")
+    summary = open_catalog("real", copy).load("domain_shift.summary").round(3)
+    assert summary[["protocol", "nll", "mislabelled_share"]].to_numpy().tolist() == [
+        ["swoopo_to_bidoo", 7.353, 0],
+        ["bidoo_to_swoopo", 6.586, 0],
+        ["lowest_increment", 9.267, 0],
+        ["lowest_fee", 6.584, 0],
+        ["increment_shift", 10.014, 0.398],
+        ["fee_shift", 11.142, 1],
+    ]
     assert "mislabelled" in capsys.readouterr().out
     assert contents(copy) == before
 

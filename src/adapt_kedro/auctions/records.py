@@ -10,6 +10,7 @@ import pandas as pd
 # The paper's s = {r, v, b, d}, and what the winner of a fixed-price auction pays.
 CONFIGURATION = ["product", "retail_price", "bid_fee", "bid_increment", "fixed_price"]
 RULE = ["bid_fee", "bid_increment"]
+OUTCOME = ["duration", "finished", "date", "sequence", "auction_id"]
 # What a run's tables add to the auctions' own columns.
 LABELS = ["data", "configuration", "mislabelled", "twin"]
 
@@ -17,6 +18,11 @@ LABELS = ["data", "configuration", "mislabelled", "twin"]
 def prize(configurations: pd.DataFrame) -> np.ndarray:
     """v: what winning is worth before the price starts to rise."""
     return configurations["retail_price"].to_numpy(float) - configurations["fixed_price"].to_numpy(float)
+
+
+def theory_bids(configurations: pd.DataFrame) -> np.ndarray:
+    """v / (b + d): the duration at which bidders, taken together, pay what the prize is worth."""
+    return prize(configurations) / configurations[RULE].to_numpy(float).sum(1)
 
 
 def tabulate(records: pd.DataFrame, covariates: Sequence[str] = ()) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -52,8 +58,8 @@ def sound_auctions(configurations: pd.DataFrame, auctions: pd.DataFrame) -> pd.D
 
 
 def covariates_of(configurations: pd.DataFrame) -> list[str]:
-    """The names of the covariates that have a value somewhere in a table of configurations."""
-    others = configurations.drop(columns=[*LABELS, *CONFIGURATION, "site"], errors="ignore")
+    """The names of the covariates that have a value somewhere in a history, or in a table of configurations."""
+    others = configurations.drop(columns=[*LABELS, *CONFIGURATION, "site", *OUTCOME], errors="ignore")
     return list(others.columns[others.notna().any()])
 
 
@@ -75,6 +81,8 @@ class History:
     duration: np.ndarray
     finished: np.ndarray
     count: np.ndarray
+    by_auction: bool = False
+    """Whether every auction counts equally in a loss or a score, instead of every configuration."""
 
     @classmethod
     def from_tables(cls, configurations: pd.DataFrame, auctions: pd.DataFrame) -> Self:
@@ -106,7 +114,14 @@ class History:
         chosen[positions] = True
         kept = chosen[self.row]
         row = (np.cumsum(chosen) - 1)[self.row[kept]]
-        return type(self)(self.configurations[chosen], row, self.duration[kept], self.finished[kept], self.count[kept])
+        duration, finished, count = self.duration[kept], self.finished[kept], self.count[kept]
+        return type(self)(self.configurations[chosen], row, duration, finished, count, self.by_auction)
+
+    def entries(self, auctions: pd.DataFrame) -> np.ndarray:
+        """The entry that stands for each of `auctions`."""
+        row, span = self.configurations.index.get_indexer(auctions["configuration"]), self.duration.max() + 1
+        wanted = (row * span + auctions["duration"].to_numpy()) * 2 + auctions["finished"].to_numpy(bool)
+        return np.searchsorted((self.row * span + self.duration) * 2 + self.finished, wanted)
 
     def total(self, values: np.ndarray | float = 1.0) -> np.ndarray:
         """Each configuration's sum of `values` over its auctions."""
@@ -114,6 +129,11 @@ class History:
 
     def average(self, values: np.ndarray) -> np.ndarray:
         return self.total(values) / self.total()
+
+    @property
+    def weights(self) -> np.ndarray:
+        """What each configuration counts for."""
+        return self.total() if self.by_auction else np.ones(len(self))
 
     @property
     def share(self) -> np.ndarray:

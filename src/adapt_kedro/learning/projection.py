@@ -1,33 +1,16 @@
-"""Centring, scaling and principal components, learned from training rows only."""
+"""Principal components, learned from training rows only."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable
 
 import numpy as np
+from sklearn.decomposition import PCA
 
 
-@dataclass(frozen=True)
-class Projection:
-    centre: np.ndarray
-    axes: np.ndarray
-
-    @classmethod
-    def principal(cls, vectors: np.ndarray, components: int) -> Self:
-        """The leading components, scaled together so that the first has unit variance; zeros where there are none."""
-        centre = vectors.mean(0, dtype=float)
-        centred = vectors - centre
-        variance, directions = np.linalg.eigh(centred.T @ centred / len(vectors))
-        kept = np.flatnonzero(variance > 1e-10)[::-1][:components]
-        axes = np.zeros((len(centre), components))
-        if len(kept):
-            axes[:, : len(kept)] = directions[:, kept] / np.sqrt(variance[-1])
-        return cls(centre, axes)
-
-    @classmethod
-    def standard(cls, columns: np.ndarray) -> Self:
-        """Each column to unit variance. One that never varied maps to 0, since nothing was learned about it."""
-        spread = columns.std(0)
-        return cls(columns.mean(0), np.diag(np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)))
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.centre) @ self.axes
+def principal_components(vectors: np.ndarray, count: int) -> Callable[[np.ndarray], np.ndarray]:
+    """A map to `count` components, scaled together so that the first has unit variance; zeros where there are none."""
+    if not np.ptp(vectors, axis=0).any():
+        return lambda values: np.zeros((len(values), count))
+    fitted = PCA(min(count, *vectors.shape), svd_solver="covariance_eigh").fit(vectors.astype(float))
+    variances = fitted.explained_variance_
+    scales = (variances > 1e-10) / np.sqrt(variances[0])
+    return lambda values: np.pad(fitted.transform(values) * scales, ((0, 0), (0, count - len(scales))))

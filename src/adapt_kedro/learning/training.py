@@ -1,28 +1,22 @@
-"""The training loop that InferNet, MB-MDN and the Forecaster share."""
+"""The training loop that InferNet and MB-MDN share."""
 
 import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
-from adapt_kedro.learning.options import Options
+from adapt_kedro.learning.schedule import Schedule
+
+# One far-off duration can give a gradient large enough to freeze Adam's step size, or to overflow.
+MOST_GRADIENT = 2.0
+# A refit starts near a good point, so its learning rate starts at this share of the first.
+REFIT_RATE = 0.25
 
 _GLOBAL_GENERATOR = threading.Lock()
-
-
-class Schedule(Options):
-    """Adam for at most `epochs` passes, stopped after `patience` passes that leave the validation loss no better."""
-
-    epochs: PositiveInt
-    batch_size: PositiveInt
-    learning_rate: PositiveFloat
-    weight_decay: NonNegativeFloat = 0.0
-    patience: PositiveInt = 10
 
 
 @contextmanager
@@ -35,28 +29,36 @@ def seeded(seed: int) -> Iterator[None]:
 
 def train(
     model: nn.Module,
-    loss: Callable[[Tensor], Tensor],
-    rows: int,
+    losses: Callable[[Tensor], Tensor],
+    weights: np.ndarray,
+    held_out: np.ndarray,
     schedule: Schedule,
     seed: int,
-    validation_loss: Callable[[], Tensor] | None = None,
 ) -> None:
-    """Minimise `loss(batch of row numbers)`, and leave `model` at its best validation loss, or else its last step."""
-    generator = torch.Generator().manual_seed(seed)
-    optimiser = _Adam(list(model.parameters()), schedule.weight_decay)
-    # Batches of even size, because batch norm fails on a last batch of one row.
-    batches = math.ceil(rows / schedule.batch_size)
+    """Minimise the weighted mean of `losses(row numbers)`: stopping early on the rows `held_out`, and then on all."""
+    generator, parameters = torch.Generator().manual_seed(seed), list(model.parameters())
+    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
+    relative = torch.tensor(weights / weights.mean(), dtype=torch.float32)
+    training, validation = (torch.from_numpy(np.flatnonzero(mask)) for mask in (~held_out, held_out))
+
+    def passes(rows: Tensor, epochs: int, rate: float) -> Iterator[int]:
+        # Batches of even size, because batch norm fails on a last batch of one row.
+        batches = math.ceil(len(rows) / schedule.batch_size)
+        for epoch in range(epochs):
+            model.train()
+            optimiser.param_groups[0]["lr"] = rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
+            for batch in rows[torch.randperm(len(rows), generator=generator)].tensor_split(batches):
+                optimiser.zero_grad()
+                (losses(batch) * relative[batch]).mean().backward()
+                if math.isfinite(nn.utils.clip_grad_norm_(parameters, MOST_GRADIENT, foreach=True)):
+                    optimiser.step()
+            model.eval()
+            yield epoch
+
     best_loss, best_epoch, best_state = math.inf, 0, None
-    for epoch in range(schedule.epochs):
-        model.train()
-        rate = schedule.learning_rate * (1 + math.cos(math.pi * epoch / schedule.epochs)) / 2
-        for batch in torch.randperm(rows, generator=generator).tensor_split(batches):
-            optimiser.step(loss(batch), rate)
-        model.eval()
-        if validation_loss is None:
-            continue
+    for epoch in passes(training, schedule.epochs, schedule.learning_rate):
         with torch.no_grad():
-            current = float(validation_loss())
+            current = float((losses(validation) * relative[validation]).mean())
         if current < best_loss:
             best_loss, best_epoch = current, epoch
             best_state = {name: value.clone() for name, value in model.state_dict().items()}
@@ -64,26 +66,6 @@ def train(
             break
     if best_state is not None:
         model.load_state_dict(best_state)
-
-
-class _Adam:
-    """torch's own Adam step, without `torch.optim.Adam`, which spends over a second importing the compiler."""
-
-    def __init__(self, parameters: list[nn.Parameter], weight_decay: float) -> None:
-        self.parameters: list[Tensor] = list(parameters)
-        self.weight_decay = weight_decay
-        self.means, self.squares = ([torch.zeros_like(value) for value in parameters] for _ in range(2))
-        self.steps = [torch.zeros(()) for _ in parameters]
-
-    def step(self, loss: Tensor, rate: float) -> None:
-        gradients = [value.contiguous() for value in torch.autograd.grad(loss, self.parameters, materialize_grads=True)]
-        # One far-off duration can give a gradient large enough to freeze Adam's step size, or to overflow.
-        norm = float(nn.utils.get_total_norm(gradients, foreach=True))
-        if not math.isfinite(norm):
-            return
-        with torch.no_grad():
-            adam(
-                self.parameters, gradients, self.means, self.squares, [], self.steps,
-                fused=True, grad_scale=torch.tensor(max(1.0, norm / 2)), decoupled_weight_decay=True, amsgrad=False,
-                beta1=0.9, beta2=0.99, lr=rate, weight_decay=self.weight_decay, eps=1e-8, maximize=False,
-            )  # fmt: skip
+    refit_epochs = min(schedule.refit_epochs, schedule.epochs)
+    for _ in passes(torch.arange(len(weights)), refit_epochs, REFIT_RATE * schedule.learning_rate):
+        pass

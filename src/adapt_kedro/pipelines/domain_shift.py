@@ -1,4 +1,4 @@
-"""The paper's two shifts: the lowest increment, then the lowest fee, held out."""
+"""Each site, the lowest increment and the lowest fee, held out in turn."""
 
 from kedro.pipeline import Node, Pipeline
 

@@ -3,15 +3,16 @@
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
+from adapt_kedro.auctions.experiments.comparison import summarise
 from adapt_kedro.auctions.experiments.game_stage import anneal_configurations, anneal_parameters
 from adapt_kedro.auctions.experiments.scores import score_splits
 from adapt_kedro.auctions.experiments.twins import add_twins
 from adapt_kedro.auctions.reports.reproduce import reproduce_report, split_tables
-from adapt_kedro.auctions.reports.summary import caveats, summarise
+from adapt_kedro.auctions.reports.summary import caveats
 from adapt_kedro.pipelines.console import announce_scores
 from adapt_kedro.pipelines.history import RECORDS, ingest_node
 from adapt_kedro.pipelines.naming import COMPUTE, prefixed
-from adapt_kedro.pipelines.stages import FITTED, SPLIT_RECORDS, adapt_nodes
+from adapt_kedro.pipelines.stages import FITTED, SCORED, SPLIT_RECORDS, adapt_nodes
 
 SOURCE = [f"source_{table}" for table in RECORDS[:3]]
 ANNEALING = ["params:annealing", COMPUTE]
@@ -26,13 +27,13 @@ def create_pipeline() -> Pipeline:
         *adapt_nodes("reproduce", also_scored=("annealed_parameters",)),
         Node(
             average,
-            ["configurations", "skipped", "configuration_scores"],
-            ["scores", "inference_scores", "summary"],
+            ["configurations", "skipped", *SCORED],
+            ["scores", "inference_scores", "summary", "inference_summary"],
             name="average",
         ),
         Node(
             reproduce_report,
-            [*SPLIT_RECORDS, "skipped", "scores", "inference_scores", *FITTED],
+            [*SPLIT_RECORDS, "skipped", *SCORED, "scores", "summary", "inference_summary", *FITTED],
             ["report", "figure_4", "figure_5"],
             name="report",
         ),
@@ -41,10 +42,10 @@ def create_pipeline() -> Pipeline:
 
 
 def average(
-    configurations: pd.DataFrame, skipped: pd.DataFrame, by_configuration: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    scores, inference_scores = split_tables(score_splits(by_configuration))
-    summary = summarise(scores)
-    announce_scores("Table 1: inferring GT2's parameters", summarise(inference_scores))
+    configurations: pd.DataFrame, skipped: pd.DataFrame, by_configuration: pd.DataFrame, by_period: pd.DataFrame
+) -> tuple[pd.DataFrame, ...]:
+    parts = list(zip(split_tables(by_configuration), split_tables(by_period), strict=True))
+    summary, inference = (summarise(configurations, *tables) for tables in parts)
+    announce_scores("Table 1: inferring GT2's parameters", inference)
     announce_scores("Table 2 and Figure 5: all methods", summary, caveats(configurations, skipped, summary))
-    return scores, inference_scores, summary
+    return *(score_splits(rows) for rows, _ in parts), summary, inference

@@ -6,9 +6,10 @@ import torch
 from markets import listing, synthetic, word_vectors
 
 from adapt_kedro import equilibrium_log_pmf
-from adapt_kedro.auctions.adapt.annealing import Annealing, anneal_each, anneal_unified
+from adapt_kedro.auctions.adapt.annealing import anneal_each, anneal_unified
 from adapt_kedro.auctions.adapt.game_likelihood import GameLikelihood
-from adapt_kedro.auctions.adapt.infernet import InferNetSettings, fit_infernet
+from adapt_kedro.auctions.adapt.infernet import fit_infernet
+from adapt_kedro.auctions.adapt.settings import Annealing, InferNetSettings
 from adapt_kedro.auctions.experiments.scores import nll
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
@@ -57,8 +58,8 @@ def test_unified_annealing_recovers_shared_parameters_and_repeats_for_a_seed():
 def test_infernet_learns_which_products_draw_which_bidders():
     records = synthetic(400, noise=0)
     history, vectors = History.from_tables(*records[:2]), word_vectors(records.configurations["product"])
-    training, validation, test = (history.take(part) for part in np.split(np.arange(400), [260, 320]))
-    network = fit_infernet(GAMES["GT2"], training, validation, vectors, InferNetSettings(), seed=0)
+    known, test = (history.take(part) for part in np.split(np.arange(400), [320]))
+    network = fit_infernet(GAMES["GT2"], known, np.arange(320) >= 260, vectors, InferNetSettings(), seed=0)
     best = records.true_distributions["nll"][320:].mean()
-    excess = exact_nll(network.infer(test.configurations, vectors), test).mean() - best
+    excess = exact_nll(network.infer(test.configurations), test).mean() - best
     assert excess < 0.3 * (exact_nll(GAMES["GT1"].bidders(len(test)), test).mean() - best)

@@ -1,7 +1,8 @@
 import numpy as np
 import torch
 
-from adapt_kedro.auctions.adapt.mdn import MdnSettings, MultiBranchMdn, stack_inputs
+from adapt_kedro.auctions.adapt.mdn import MultiBranchMdn, stack_inputs
+from adapt_kedro.auctions.adapt.settings import MdnSettings
 from adapt_kedro.auctions.theory.bins import BINS, EDGES
 
 

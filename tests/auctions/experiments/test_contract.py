@@ -8,9 +8,7 @@ import pandas as pd
 import pytest
 from markets import synthetic, word_vectors
 
-from adapt_kedro.auctions.adapt.annealing import Annealing
-from adapt_kedro.auctions.adapt.infernet import InferNetSettings
-from adapt_kedro.auctions.adapt.mdn import MdnSettings
+from adapt_kedro.auctions.adapt.settings import Annealing, InferNetSettings, MdnSettings
 from adapt_kedro.auctions.experiments import game_stage, network_stage
 from adapt_kedro.auctions.experiments.methods import Experiment
 from adapt_kedro.auctions.experiments.score_stage import distributions

@@ -26,6 +26,12 @@ def test_scores_match_their_definitions_on_a_geometric_duration():
     )
 
 
+def test_an_unfinished_auction_counts_for_its_bids_and_those_still_expected():
+    scores = score_configurations(*under_gt1(bid_increment=0.0, duration=[100, 300], finished=[True, False])).iloc[0]
+    mean = 1 / 0.006
+    assert scores[["forecast_bids", "mean_bids"]].tolist() == pytest.approx([mean, (100 + 299 + mean) / 2], rel=0.01)
+
+
 def test_an_auction_that_theory_rules_out_hits_the_floor():
     scores = score_configurations(*under_gt1(duration=[5000])).iloc[0]
     assert scores[["nll", "floor_share"]].tolist() == [pytest.approx(30 * np.log(10)), 1]

@@ -4,27 +4,17 @@ import math
 from collections.abc import Callable
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from adapt_kedro.auctions.adapt.game_likelihood import GameLikelihood
+from adapt_kedro.auctions.adapt.settings import Annealing
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.parameters import RANGES, RATIONAL, Bidders, Game
-from adapt_kedro.learning.options import Options
 from adapt_kedro.learning.threads import one_thread
 
 # α acts through α·v, so on a $2,000 prize 1e-4 already matters. The search is even in asinh(α / this).
 FINE_RISK_AVERSION = 1e-4
 ACCEPTANCE_RATE = 0.3
-
-
-class Annealing(Options):
-    """The temperature, in nats an auction, falls geometrically over the steps."""
-
-    steps: PositiveInt = 400
-    unified_chains: PositiveInt = 2
-    first_temperature: PositiveFloat = 0.1
-    last_temperature: PositiveFloat = 1e-4
 
 
 def anneal_each(game: Game, history: History, settings: Annealing, seed: int = 0) -> Bidders:

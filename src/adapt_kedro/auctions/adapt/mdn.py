@@ -4,29 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from adapt_kedro.auctions.adapt.mixture_likelihood import MixtureLikelihood
+from adapt_kedro.auctions.adapt.settings import MdnSettings
 from adapt_kedro.auctions.adapt.weibull import WeibullMixture
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.bins import BINS
 from adapt_kedro.learning.threads import one_thread
-from adapt_kedro.learning.training import Schedule, seeded, train
+from adapt_kedro.learning.training import seeded, train
 
 KERNEL_WIDTH, STRIDE = 9, 3
 LOG_SHAPE_LIMIT = 2.5
-
-
-class MdnSettings(Schedule):
-    embedding_components: int = Field(32, ge=1, le=BINS)
-    components: PositiveInt = 3
-    channels: PositiveInt = 8
-    epochs: PositiveInt = 60
-    batch_size: PositiveInt = 128
-    learning_rate: PositiveFloat = 0.01
-    weight_decay: NonNegativeFloat = 0.1
-    patience: PositiveInt = 15
 
 
 def stack_inputs(vectors: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
@@ -66,17 +55,18 @@ class MultiBranchMdn(nn.Module):
         )
         self.heads = nn.ModuleList(_head(settings.channels * positions, start) for start in starts)
 
-    def forward(self, stack: Tensor) -> WeibullMixture:
+    def forward(self, stack: Tensor, log_unit: Tensor | float = 0.0) -> WeibullMixture:
+        """`log_unit` is the log of the number of bids in which each configuration's scales are measured."""
         # A fixed shift and scale bring softplus's outputs near 0, so that Adam's first steps do not overshoot.
         branches = ((self.blocks(stack) - 0.8) * 0.3).chunk(len(self.heads), dim=1)
         logits, log_shape, log_scale = (head(x).T.contiguous() for head, x in zip(self.heads, branches, strict=True))
         # A component that collapses onto one duration would otherwise gain without limit.
         shape = log_shape.clamp(-LOG_SHAPE_LIMIT, LOG_SHAPE_LIMIT).exp()
-        return WeibullMixture(logits.log_softmax(0), shape, log_scale)
+        return WeibullMixture(logits.log_softmax(0), shape, log_scale + log_unit)
 
     @torch.no_grad()
-    def predict(self, stack: Tensor) -> WeibullMixture:
-        return self(stack).double()
+    def predict(self, stack: Tensor, unit: np.ndarray) -> WeibullMixture:
+        return self(stack, torch.tensor(unit).log()).double()
 
 
 def _head(features: int, start: Tensor) -> nn.Linear:
@@ -88,23 +78,21 @@ def _head(features: int, start: Tensor) -> nn.Linear:
 
 @one_thread()
 def fit_mdn(
-    stacks: tuple[Tensor, Tensor],
+    stack: Tensor,
     mask: Tensor,
-    training: History,
-    validation: History,
+    unit: np.ndarray,
+    known: History,
+    held_out: np.ndarray,
     settings: MdnSettings,
     seed: int,
 ) -> MultiBranchMdn:
-    """`stacks` holds the inputs of the training and the validation configurations."""
+    """`stack` and `unit` have a row for each `known` configuration. Training stops early on those `held_out`."""
     with seeded(seed):
-        network = MultiBranchMdn(mask, float(np.log(training.average(training.duration)).mean()), settings)
-    likelihood, held_out = MixtureLikelihood.of(training), MixtureLikelihood.of(validation)
-    train(
-        network,
-        lambda rows: likelihood.take(rows).nll(network(stacks[0][rows])).mean(),
-        len(training),
-        settings,
-        seed,
-        lambda: held_out.nll(network(stacks[1])).mean(),
-    )
+        network = MultiBranchMdn(mask, float(np.log(known.average(known.duration) / unit).mean()), settings)
+    likelihood, log_unit = MixtureLikelihood.of(known), torch.tensor(np.log(unit), dtype=torch.float32)
+
+    def losses(rows: Tensor) -> Tensor:
+        return likelihood.take(rows).nll(network(stack[rows], log_unit[rows]))
+
+    train(network, losses, known.weights, held_out, settings, seed)
     return network

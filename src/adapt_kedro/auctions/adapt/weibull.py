@@ -5,7 +5,6 @@
 Mass below ½ goes to n = 1, so P(N > 0) = 1.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -27,12 +26,6 @@ class WeibullMixture(NamedTuple):
     log_scale: Tensor
 
     @classmethod
-    def blend(cls, mixtures: Sequence[Self], weights: Tensor) -> Self:
-        """The mixture of `mixtures`; `weights` has a row for each and a column for each configuration."""
-        parts = (mixture.reweighted(weight.log()) for mixture, weight in zip(mixtures, weights, strict=True))
-        return cls(*(torch.cat(field) for field in zip(*parts, strict=True)))
-
-    @classmethod
     def from_table(cls, table: pd.DataFrame) -> Self:
         components = table["component"].nunique()
         columns = (table[name].to_numpy(float).reshape(-1, components).T for name in cls._fields)
@@ -48,9 +41,6 @@ class WeibullMixture(NamedTuple):
 
     def take(self, *index: Any) -> Self:
         return type(self)(*(value[:, *index] for value in self))
-
-    def reweighted(self, log_factor: Tensor) -> Self:
-        return self._replace(log_weight=self.log_weight + log_factor)
 
     def double(self) -> Self:
         """In float64, with weights that sum to 1 at that precision."""

@@ -13,7 +13,7 @@ COVERAGE_COLUMNS = [f"coverage_{level}" for level in INTERVALS]
 
 
 def calibration(distribution: Distribution, history: History) -> pd.DataFrame:
-    """One row: each central interval's coverage, and the histogram of the randomised PIT. Configurations count equally.
+    """One row: each central interval's coverage, and the histogram of the randomised PIT.
 
     The randomised PIT of a duration n is uniform between F(n − 1) and F(n), or 1 if the auction is unfinished. Its
     expected histogram is computed, so no random draw adds noise.
@@ -22,10 +22,11 @@ def calibration(distribution: Distribution, history: History) -> pd.DataFrame:
 
     def below(level: float) -> float:
         passed = np.divide(np.clip(level - start, 0, width), width, out=1.0 * (level > start), where=width > 0)
-        return float(history.average(passed).mean())
+        return float(np.average(history.average(passed), weights=history.weights))
 
     coverage = [below(0.5 + level / 200) - below(0.5 - level / 200) for level in INTERVALS]
     histogram = np.diff([0, *(below(step / PIT_BINS) for step in range(1, PIT_BINS)), 1])
     return pd.DataFrame(
-        [[len(history), *coverage, *histogram]], columns=["configurations", *COVERAGE_COLUMNS, *PIT_COLUMNS]
+        [[len(history), history.weights.sum(), *coverage, *histogram]],
+        columns=["configurations", "weight", *COVERAGE_COLUMNS, *PIT_COLUMNS],
     )

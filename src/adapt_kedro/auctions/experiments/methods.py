@@ -2,7 +2,7 @@
 
 from pydantic import field_validator
 
-from adapt_kedro.auctions.experiments.splits import PROTOCOLS
+from adapt_kedro.auctions.experiments.protocols import PROTOCOLS, is_protocol
 from adapt_kedro.auctions.theory.parameters import GAMES
 from adapt_kedro.learning.options import Options
 
@@ -12,6 +12,8 @@ FORECASTER = "ADAPT+"
 TRUTH = "Truth"
 # GT2 with its parameters annealed. Plain GT2 and GT3 get theirs from InferNet.
 SA_AVERAGE, SA_UNIFIED = ANNEALED = ("SA-Avg", "SA-Unified")
+# Nothing in their fits is random, so seeds that give the same rows give the same results.
+UNSEEDED = ("GT1", FORECASTER)
 
 
 def network_inputs(method: str) -> tuple[str, ...]:
@@ -27,8 +29,8 @@ class Experiment(Options):
     @field_validator("protocols")
     @classmethod
     def _know_protocols(cls, protocols: tuple[str, ...]) -> tuple[str, ...]:
-        if not protocols or not set(protocols) <= set(PROTOCOLS):
-            raise ValueError(f"choose from {', '.join(PROTOCOLS)}")
+        if not protocols or not all(map(is_protocol, protocols)):
+            raise ValueError(f"choose from {', '.join(PROTOCOLS)}, or a pair of sites such as swoopo_to_bidoo")
         return tuple(dict.fromkeys(protocols))
 
     @field_validator("methods")

@@ -1,19 +1,19 @@
-"""Stage III: each network's Weibull mixture for every test configuration of every split."""
+"""Stage III: each network's Weibull mixture, and ADAPT+'s hazards, for every test configuration of every split."""
 
+import numpy as np
 import pandas as pd
-from torch import Tensor
 
-from adapt_kedro.auctions.adapt.mdn import MdnSettings, fit_mdn, stack_inputs
+from adapt_kedro.auctions.adapt.settings import MdnSettings
 from adapt_kedro.auctions.embeddings import embeddings_from_table
 from adapt_kedro.auctions.experiments.methods import EMBEDDING, FORECASTER, Experiment, network_inputs
 from adapt_kedro.auctions.experiments.splits import Split, build_splits
-from adapt_kedro.auctions.experiments.tables import by_method, joined, rows_of
+from adapt_kedro.auctions.experiments.tables import by_method, for_every_seed, joined, rows_of
 from adapt_kedro.auctions.experiments.twins import NOISE_FREE_TWIN
+from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.records import History
-from adapt_kedro.auctions.theory.bins import BIN_NAMES
+from adapt_kedro.auctions.records import CONFIGURATION, covariates_of, theory_bids
+from adapt_kedro.auctions.theory.bins import BIN_NAMES, BINS
 from adapt_kedro.learning.parallel import Compute, parallel_map
-from adapt_kedro.learning.projection import Projection
 
 
 def fit_networks(
@@ -35,25 +35,26 @@ def fit_networks(
 def fit_split_networks(
     split: Split, methods: list[str], embeddings: pd.DataFrame, distributions: pd.DataFrame, settings: MdnSettings
 ) -> pd.DataFrame:
-    def embedded(configurations: pd.DataFrame) -> pd.DataFrame:
-        return embeddings.loc[configurations["product"]].set_index(configurations.index)
+    from adapt_kedro.auctions.adapt.descriptions import describer
+    from adapt_kedro.auctions.adapt.mdn import fit_mdn, stack_inputs
 
-    reduce = Projection.principal(embedded(split.training.configurations).to_numpy(), settings.embedding_components)
+    configurations, known, tested = split.configurations, split.known.configurations, split.test.configurations
+    described = describer(known, embeddings, settings.embedding_components)(configurations)
     # As P(N > n), an auction longer than any in training looks like the longest; as masses it looks like none at all.
     vectors = {game: 1 - rows[BIN_NAMES].cumsum(axis=1) for game, rows in by_method(distributions).items()}
-    vectors[EMBEDDING] = pd.DataFrame(reduce(embedded(split.configurations).to_numpy()), split.configurations.index)
-
-    def stack(method: str, part: History) -> tuple[Tensor, Tensor]:
-        return stack_inputs(
-            [vectors[name].loc[part.configurations.index].to_numpy() for name in network_inputs(method)]
-        )
+    vectors[EMBEDDING] = pd.DataFrame(described[:, :BINS], configurations.index)
 
     tables = []
     for method in methods:
-        (training, mask), (validation, _) = stack(method, split.training), stack(method, split.validation)
-        network = fit_mdn((training, validation), mask, split.training, split.validation, settings, split.seed)
-        mixture = network.predict(stack(method, split.test)[0])
-        tables.append(split.label(mixture.to_table(split.test.configurations.index), method))
+        inputs = network_inputs(method)
+        (stack, mask), (test_stack, _) = (
+            stack_inputs([vectors[name].loc[part.index].to_numpy() for name in inputs]) for part in (known, tested)
+        )
+        # With the embedding alone it is the paper's machine learning without theory.
+        in_theory_time = settings.theory_time and set(inputs) != {EMBEDDING}
+        unit, test_unit = (theory_bids(part) if in_theory_time else np.ones(len(part)) for part in (known, tested))
+        network = fit_mdn(stack, mask, unit, split.known, split.held_out, settings, split.seed)
+        tables.append(split.label(network.predict(test_stack, test_unit).to_table(tested.index), method))
     return joined(tables)
 
 
@@ -67,13 +68,18 @@ def fit_forecasters(
 ) -> pd.DataFrame:
     vectors = embeddings_from_table(embeddings)
     splits = _splits(roles, configurations, auctions) if FORECASTER in experiment.methods else []
-    return joined(parallel_map(_fit_forecaster, [(split, vectors) for split in splits], compute, FORECASTER))
+    tasks = [(split, vectors) for split in splits if split.seed == split.first_seed]
+    return for_every_seed(joined(parallel_map(_fit_forecaster, tasks, compute, FORECASTER)), splits)
 
 
 def _fit_forecaster(split: Split, embeddings: pd.DataFrame) -> pd.DataFrame:
-    model = Forecaster(split.seed).fit(split.known.to_records(), embeddings)
-    hazards = model.predict(split.test.configurations, embeddings).hazards
-    return split.label(hazards.to_table(split.test.configurations.index), FORECASTER)
+    model = Forecaster(covariates=covariates_of(split.known.configurations)).fit(split.past.history(), embeddings)
+    tested = split.test.configurations
+    return split.label(hazards_of(model, tested, embeddings).to_table(tested.index), FORECASTER)
+
+
+def hazards_of(model: Forecaster, configurations: pd.DataFrame, embeddings: pd.DataFrame) -> Hazards:
+    return model.predict(configurations.filter([*CONFIGURATION, "site", *model.covariates]), embeddings).hazards
 
 
 def _splits(roles: pd.DataFrame, configurations: pd.DataFrame, auctions: pd.DataFrame) -> list[Split]:

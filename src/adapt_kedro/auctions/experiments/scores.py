@@ -6,14 +6,17 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.experiments.timing import into_periods
 from adapt_kedro.auctions.records import History
-from adapt_kedro.auctions.theory.equilibrium import HORIZON
+from adapt_kedro.auctions.theory.bins import HORIZON
 
 # The authors' floor: theory gives no probability at all to an auction that outlasts its last round.
 LOG_FLOOR = np.log(1e-30)
 # Every round up to 50, then steps of 2%.
 CRPS_GRID = np.unique(np.rint(np.geomspace(1, HORIZON, 815))).astype(np.int64)
 METRICS = ["nll", "kl", "crps", "floor_share"]
+BIDS = ["forecast_bids", "mean_bids"]
+PERIODS = 20
 KEYS = ["data", "protocol", "seed", "method"]
 
 
@@ -32,32 +35,45 @@ def nll(distribution: Distribution, history: History) -> np.ndarray:
     return _nll(distribution.log_likelihood(history), history)
 
 
-def score_configurations(distribution: Distribution, history: History) -> pd.DataFrame:
-    log_likelihood = distribution.log_likelihood(history)
-    floor_share = history.average(log_likelihood < LOG_FLOOR)
-    return tabulate_scores(history, _nll(log_likelihood, history), _crps(distribution, history), floor_share)
-
-
-def tabulate_scores(
-    history: History, nll: np.ndarray, crps: np.ndarray, floor_share: np.ndarray | float
+def score_configurations(
+    distribution: Distribution, history: History, log_likelihood: np.ndarray | None = None
 ) -> pd.DataFrame:
+    """`log_likelihood` is the distribution's on this history, if that has been computed."""
+    if log_likelihood is None:
+        log_likelihood = distribution.log_likelihood(history)
+    crps, forecast, actual = _from_survival(distribution.survival_on(CRPS_GRID), history)
+    table = tabulate_scores(history, _nll(log_likelihood, history), crps, forecast)
+    return table.assign(floor_share=history.average(log_likelihood < LOG_FLOOR), mean_bids=actual)
+
+
+def tabulate_scores(history: History, nll: np.ndarray, crps: np.ndarray, forecast_bids: np.ndarray) -> pd.DataFrame:
     entropy = -history.average(np.log(history.share))
-    columns = {"auctions": history.total().astype(int), "nll": nll, "kl": nll - entropy, "crps": crps}
-    return pd.DataFrame({"configuration": history.configurations.index, **columns, "floor_share": floor_share})
+    counts = {"auctions": history.total().astype(int), "weight": history.weights}
+    scores = {"nll": nll, "kl": nll - entropy, "crps": crps, "floor_share": 0.0}
+    bids = {"forecast_bids": forecast_bids, "mean_bids": history.average(history.duration)}
+    return pd.DataFrame({"configuration": history.configurations.index, **counts, **scores, **bids})
 
 
-def score_splits(by_configuration: pd.DataFrame) -> pd.DataFrame:
-    """A row for each protocol, seed and method. Configurations count equally, but `floor_share` is of auctions."""
-    floored = by_configuration.assign(floored=by_configuration["floor_share"] * by_configuration["auctions"])
-    groups = floored.groupby(KEYS, sort=False)
-    table = groups.agg(
-        configurations=("nll", "size"), auctions=("auctions", "sum"), **{name: (name, "mean") for name in METRICS[:3]}
-    )
-    return table.assign(floor_share=groups["floored"].sum() / table["auctions"]).reset_index()
+def score_periods(log_likelihood: np.ndarray, history: History, auctions: pd.DataFrame) -> pd.DataFrame:
+    """The mean NLL in each of the successive periods into which `auctions`, which `history` tallies, are cut."""
+    losses = pd.Series(-np.maximum(log_likelihood, LOG_FLOOR)[history.entries(auctions)])
+    table = losses.groupby(into_periods(auctions, PERIODS)).agg(auctions="size", nll="mean")
+    return table.rename_axis("period").reset_index()
 
 
-def pool(table: pd.DataFrame, keys: list[str], columns: list[str], by: str = "configurations") -> pd.DataFrame:
-    """Means over seeds or folds, in which each of the tested `configurations`, or `auctions`, counts once."""
+def score_splits(by_configuration: pd.DataFrame, keys: list[str] = KEYS) -> pd.DataFrame:
+    """A row for each protocol, seed and method. `floor_share` and the mean numbers of bids are over auctions."""
+    groups = by_configuration.groupby(keys, sort=False)
+    sizes = groups.agg(configurations=("nll", "size"), auctions=("auctions", "sum"), weight=("weight", "sum"))
+    return sizes.reset_index().merge(pool_scores(by_configuration, keys))
+
+
+def pool_scores(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    return pool(table, keys, METRICS[:3]).merge(pool(table, keys, [METRICS[3], *BIDS], by="auctions"))
+
+
+def pool(table: pd.DataFrame, keys: list[str], columns: list[str], by: str = "weight") -> pd.DataFrame:
+    """Weighted means over configurations, seeds or folds."""
     sums = table[columns].mul(table[by], axis=0).assign(weight=table[by])
     sums = sums.groupby([table[key] for key in keys], sort=False).sum()
     return sums[columns].div(sums["weight"], axis=0).reset_index()
@@ -72,9 +88,12 @@ def _nll(log_likelihood: np.ndarray, history: History) -> np.ndarray:
     return -history.average(np.maximum(log_likelihood, LOG_FLOOR))
 
 
-def _crps(distribution: Distribution, history: History) -> np.ndarray:
-    """Σ_{k<n} F(k)² + Σ_{k≥n} (1 − F(k))², in rounds. An unfinished auction has only the first sum."""
-    survival = distribution.survival_on(CRPS_GRID)
+def _from_survival(survival: np.ndarray, history: History) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each configuration's CRPS, and its forecast and actual mean durations.
+
+    CRPS is Σ_{k<n} F(k)² + Σ_{k≥n} (1 − F(k))², in rounds. An unfinished auction has only the first sum, and in the
+    actual mean it lasts as much longer as the forecast expects.
+    """
     widths = np.diff(CRPS_GRID)
     step = (np.searchsorted(CRPS_GRID, history.duration, side="right") - 1).clip(max=len(widths) - 1)
     part = (history.duration - CRPS_GRID[step]) / widths[step]
@@ -86,4 +105,8 @@ def _crps(distribution: Distribution, history: History) -> np.ndarray:
         return running[history.row, step] - (1 - part) * steps[history.row, step], running[history.row, -1]
 
     (below, _), (passed, whole) = sums((1 - survival) ** 2), sums(survival**2)
-    return history.average(below + history.finished * (whole - passed))
+    spent, expected = sums(survival)
+    to_come = np.where(history.finished, 0, (expected - spent) / survival[history.row, step].clip(min=1e-9))
+    columns = below + history.finished * (whole - passed), 1 + expected, history.duration + to_come
+    crps, forecast, actual = map(history.average, columns)
+    return crps, forecast, actual

@@ -1,6 +1,6 @@
 """From one table over all splits to each split's share of it, and back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -17,7 +17,17 @@ def by_method(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {str(method): rows.set_index("configuration") for method, rows in table.groupby("method", sort=False)}
 
 
-def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+def for_every_seed(table: pd.DataFrame, splits: list[Split]) -> pd.DataFrame:
+    """`table`, in which a split that has no rows for a method gets those of the first seed with the same auctions."""
+    parts, rows = [], table.groupby(["protocol", "seed", "method"], sort=False).indices
+    for split in splits:
+        for method in table["method"].unique():
+            own = rows.get((split.protocol, split.seed, method), rows.get((split.protocol, split.first_seed, method)))
+            parts += [] if own is None else [table.iloc[own].assign(seed=split.seed)]
+    return joined(parts) if parts else table
+
+
+def joined(tables: Iterable[pd.DataFrame], columns: Sequence[str] = ("configuration",)) -> pd.DataFrame:
     """A stage that no method needs still writes its table, with no rows."""
-    parts = list(tables)
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*KEYS, "configuration"])
+    parts = [table for table in tables if len(table)]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*KEYS, *columns])

@@ -4,7 +4,7 @@ import pandas as pd
 
 from adapt_kedro.auctions.experiments.splits import assign_roles
 from adapt_kedro.auctions.sources.ingest import from_data
-from adapt_kedro.auctions.sources.synthetic import Market, simulate
+from adapt_kedro.auctions.sources.options import Market
 
 # A twin's protocols carry its name as a suffix.
 SYNTHETIC_TWIN, NOISE_FREE_TWIN = "_synthetic", "_noise_free"
@@ -14,6 +14,8 @@ def add_twins(
     configurations: pd.DataFrame, auctions: pd.DataFrame, truth: pd.DataFrame, market: Market
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The three tables, followed by two copies of the configurations: with noisy and with noise-free durations."""
+    from adapt_kedro.auctions.sources.synthetic import simulate
+
     counts = auctions.groupby("configuration").size().loc[configurations["configuration"]].to_numpy()
     parts = [(configurations.assign(twin=""), auctions, truth)]
     twins = [(SYNTHETIC_TWIN, "synthetic", market.noise), (NOISE_FREE_TWIN, "noise-free synthetic", 0.0)]

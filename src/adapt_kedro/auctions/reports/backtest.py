@@ -1,4 +1,4 @@
-"""Accuracy and calibration on unseen products, rules and dates."""
+"""Revenue through time; then accuracy and calibration on later auctions, and on unseen products and rules."""
 
 import numpy as np
 import pandas as pd
@@ -7,12 +7,22 @@ from matplotlib.figure import Figure
 from adapt_kedro.auctions.experiments.calibration import COVERAGE_COLUMNS, INTERVALS, PIT_BINS, PIT_COLUMNS
 from adapt_kedro.auctions.experiments.scores import pool
 from adapt_kedro.auctions.records import RULE
-from adapt_kedro.auctions.reports.drawing import GREY, colour
-from adapt_kedro.auctions.reports.summary import READING, caveats
+from adapt_kedro.auctions.reports.drawing import colour
+from adapt_kedro.auctions.reports.glossary import glossary
+from adapt_kedro.auctions.reports.look import GREY
+from adapt_kedro.auctions.reports.money_backtest import PagePart
+from adapt_kedro.auctions.reports.summary import caveats, leader_table, score_tables, verdict
 from adapt_kedro.pages.figures import panels
-from adapt_kedro.pages.report import Section, render_report
+from adapt_kedro.pages.report import Section, Table, render_report
 
 PRICE_BANDS, MOST_RULES = 6, 12
+CALIBRATION, ERRORS = "Calibration: PIT histograms and interval coverage", "NLL by price and by rule"
+DESIGN = "Each test hides something from the methods, and scores the probabilities that they then give to it."
+FLAT = (
+    "A calibrated forecast has a flat PIT histogram, and intervals that cover what they promise. A tall right end "
+    "means that auctions ran longer than forecast; a tall left end, shorter."
+)
+TERMS = {"PIT": "Where an auction fell in its own forecast, from 0 (shorter than all expected) to 1 (longer)."}
 
 
 def backtest_report(
@@ -21,61 +31,68 @@ def backtest_report(
     by_configuration: pd.DataFrame,
     summary: pd.DataFrame,
     calibration: pd.DataFrame,
+    money: PagePart,
 ) -> tuple[str, Figure, Figure]:
-    data = summary["data"].iloc[0]
+    data, notes = configurations["data"].iloc[0], caveats(configurations, skipped, summary)
+    if summary.empty:
+        sections = [*money.sections, Section("Tests that this history is too small for", [notes], folded=True)]
+        page = render_report("Backtest", data, sections, money.verdict, money.headlines, money.terms)
+        return page, _blank(CALIBRATION, data), _blank(ERRORS, data)
     pooled = pool(calibration, ["protocol", "method"], [*COVERAGE_COLUMNS, *PIT_COLUMNS])
     calibrated, errors = _calibration(pooled, data), _errors(configurations, by_configuration, data)
-    design = (
-        "Each protocol hides something from the models and tests on it: whole products, each increment in turn, each "
-        "fee in turn, or the latest fifth of the auctions."
-    )
-    flat = (
-        "A calibrated forecast has a flat PIT histogram, and intervals that cover what they promise. A tall right end "
-        "means that auctions ran longer than forecast; a tall left end, shorter."
-    )
+    inside = {column: f"inside {level}%" for column, level in zip(COVERAGE_COLUMNS, INTERVALS, strict=True)}
+    coverage = pooled[["method", "protocol", *inside]].rename(columns={"protocol": "test", **inside})
     sections = [
-        Section(
-            "Scores",
-            [design, *caveats(configurations, skipped, summary), summary.drop(columns="data"), READING],
-        ),
-        Section("Calibration", [flat, calibrated, pooled.drop(columns=PIT_COLUMNS)]),
-        Section("Where the errors are", [errors]),
+        *money.sections,
+        Section("The best method on each test", [DESIGN, leader_table(summary), *notes]),
+        Section("Every method", score_tables(summary), folded=True),
+        Section("Calibration", [FLAT, calibrated, Table(coverage, dict.fromkeys(inside.values(), "{:.1%}"))], True),
+        Section("Where the errors are", [errors], folded=True),
     ]
-    return render_report("Backtest", data, sections), calibrated, errors
+    terms = money.terms | glossary(summary["protocol"].unique(), summary["method"].unique()) | TERMS
+    answer = [*money.verdict, *verdict(summary, "tests of probabilities")]
+    return render_report("Backtest", data, sections, answer, money.headlines, terms), calibrated, errors
+
+
+def _blank(title: str, data: str) -> Figure:
+    figure, (panel,) = panels(title, data, height=1)
+    panel.text(0.5, 0.5, "The history supports no protocol", ha="center", transform=panel.transAxes)
+    panel.set_axis_off()
+    return figure
 
 
 def _calibration(pooled: pd.DataFrame, data: str) -> Figure:
-    count = pooled["protocol"].nunique()
-    figure, axes = panels(
-        "Calibration: randomised PIT (above) and interval coverage (below)", data, 2 * count, count, 3
-    )
-    for above, below, (protocol, rows) in zip(axes, axes[count:], pooled.groupby("protocol", sort=False), strict=False):
+    figure, axes = panels(CALIBRATION, data, 2 * pooled["protocol"].nunique(), 2, 2.6)
+    for left, right, (protocol, rows) in zip(
+        axes[::2], axes[1::2], pooled.groupby("protocol", sort=False), strict=False
+    ):
         for _, row in rows.iterrows():
             style = {"color": colour(row["method"]), "label": row["method"]}
-            above.stairs(
+            left.stairs(
                 row[PIT_COLUMNS].to_numpy(float) * PIT_BINS, np.linspace(0, 1, PIT_BINS + 1), baseline=None, **style
             )
-            below.plot(INTERVALS, row[COVERAGE_COLUMNS].to_numpy(float) * 100 - INTERVALS, "o-", **style)
-        above.axhline(1, color=GREY, linestyle=":")
-        below.axhline(0, color=GREY, linestyle=":")
-        above.set(title=protocol, xlabel="PIT", ylabel="density", ylim=(0, None))
-        below.set(xlabel="promised coverage, %", ylabel="actual less promised, points", xticks=INTERVALS)
+            right.plot(INTERVALS, row[COVERAGE_COLUMNS].to_numpy(float) * 100 - INTERVALS, "o-", **style)
+        left.axhline(1, color=GREY, linestyle=":")
+        right.axhline(0, color=GREY, linestyle=":")
+        left.set(title=protocol, xlabel="PIT", ylabel="density", ylim=(0, None))
+        right.set(title=protocol, xlabel="promised coverage, %", ylabel="excess, points", xticks=INTERVALS)
     axes[0].legend(fontsize=8)
     return figure
 
 
 def _errors(configurations: pd.DataFrame, by_configuration: pd.DataFrame, data: str) -> Figure:
     protocol = by_configuration["protocol"].iloc[0]
-    rows = by_configuration[by_configuration["protocol"] == protocol].merge(configurations.drop(columns="data"))
+    described = configurations[["configuration", "retail_price", *RULE]]
+    rows = by_configuration[by_configuration["protocol"] == protocol].merge(described)
     band = rows.groupby(rows["retail_price"].rank(pct=True).mul(PRICE_BANDS).apply(np.ceil))["retail_price"]
     rows = rows.assign(lowest=band.transform("min"), highest=band.transform("max"))
-    figure, axes = panels(f"NLL by price and by rule, on {protocol}", data, 2, height=4.4)
+    figure, axes = panels(f"{ERRORS}, on {protocol}", data, 2, height=4.4)
     groupings = [
         (["lowest", "highest"], "{:,.0f} to {:,.0f}", "retail price"),
         (RULE, "{:g} / {:g}", "fee / increment"),
     ]
     for panel, (keys, form, name) in zip(axes, groupings, strict=True):
-        table = rows.pivot_table("nll", keys, "method", sort=False)
+        table = pool(rows, [*keys, "method"], ["nll"]).pivot_table("nll", keys, "method", sort=False)
         table = table.loc[rows.value_counts(keys).index[:MOST_RULES]].sort_index()
         for method in table:
             panel.plot(

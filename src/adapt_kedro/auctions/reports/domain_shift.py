@@ -1,13 +1,30 @@
-"""The paper's Figures 6 and 7."""
+"""Forecasts on another site or under another rule, with the paper's Figures 6 and 7."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from adapt_kedro.auctions.experiments.splits import ROLES
-from adapt_kedro.auctions.reports.drawing import nll_by_method
-from adapt_kedro.auctions.reports.summary import READING, caveats
+from adapt_kedro.auctions.experiments.methods import TRUTH
+from adapt_kedro.auctions.experiments.protocols import ROLES
+from adapt_kedro.auctions.experiments.timing import auctions_of
+from adapt_kedro.auctions.reports.drawing import MOST_PANELS, nll_by_method
+from adapt_kedro.auctions.reports.glossary import glossary
+from adapt_kedro.auctions.reports.summary import (
+    caveats,
+    headlines,
+    leader_table,
+    score_tables,
+    sound_rows,
+    titled,
+    verdict,
+)
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Section, render_report
+
+DESIGN = "Each test hides a whole site, bid increment or bid fee from every method, and then asks it to forecast there."
+SYNTHETIC = (
+    "These auctions are simulated, from the very games that GT2 and GT3 assume, which favours those two. For real "
+    "auctions, add --env real."
+)
 
 
 def domain_shift_report(
@@ -18,43 +35,41 @@ def domain_shift_report(
     scores: pd.DataFrame,
     summary: pd.DataFrame,
 ) -> tuple[str, Figure, Figure]:
-    data = scores["data"].iloc[0]
-    durations, errors = _durations(auctions, roles, data), _errors(scores, data)
-    design = (
-        "increment_shift tests on the lowest positive bid increment, and fee_shift on the lowest bid fee. "
-        "No model sees an auction under the rule that it is tested on."
-    )
+    data, names = summary["data"].iloc[0], summary["protocol"].unique()
+    titles = {protocol: titled(protocol, summary) for protocol in names[:MOST_PANELS]}
+    durations, errors = _durations(auctions, roles, titles, data), _errors(scores, titles, data)
     sections = [
-        Section("The shifts", [design, *caveats(configurations, skipped, summary), durations]),
         Section(
-            "Scores",
-            [
-                errors,
-                summary.drop(columns="data"),
-                READING,
-                "gain is GT1's NLL less the method's, with a 95% interval.",
-            ],
+            "The best method on each shift", [DESIGN, leader_table(summary), *caveats(configurations, skipped, summary)]
         ),
+        Section("Every method", [errors, *score_tables(summary)]),
+        Section("How large the shifts are", [durations]),
     ]
-    return render_report("Forecasts under new rules", data, sections), durations, errors
-
-
-def _durations(auctions: pd.DataFrame, roles: pd.DataFrame, data: str) -> Figure:
-    first = roles[roles["seed"] == 0].merge(auctions[["configuration", "duration"]])
-    figure, axes = panels(
-        "Figure 6. Durations on each side of the shift (seed 0, outliers hidden)", data, first["protocol"].nunique()
+    page = render_report(
+        "Forecasts on new sites and under new rules",
+        data,
+        sections,
+        verdict(summary, "shifts") + [SYNTHETIC] * (TRUTH in summary["method"].unique()),
+        headlines(sound_rows(summary)),
+        glossary(names, summary["method"].unique()),
     )
-    for panel, (protocol, rows) in zip(axes, first.groupby("protocol", sort=False), strict=True):
-        panel.boxplot(
-            [rows.loc[rows["role"] == role, "duration"] for role in ROLES], tick_labels=ROLES, showfliers=False
-        )
-        panel.set(title=protocol, ylabel="duration, bids")
+    return page, durations, errors
+
+
+def _durations(auctions: pd.DataFrame, roles: pd.DataFrame, titles: dict[str, str], data: str) -> Figure:
+    title = "Figure 6. Durations on each side of the shift (seed 0, outliers hidden)"
+    figure, axes = panels(title, data, len(titles), 2, 2.6)
+    for panel, (protocol, name) in zip(axes, titles.items(), strict=True):
+        rows = roles[(roles["seed"] == 0) & (roles["protocol"] == protocol)]
+        sides = [auctions_of(rows[rows["role"] == role], auctions, role == "test")["duration"] for role in ROLES]
+        panel.boxplot(sides, tick_labels=ROLES, showfliers=False)
+        panel.set(title=name, ylabel="duration, bids")
     return figure
 
 
-def _errors(scores: pd.DataFrame, data: str) -> Figure:
-    figure, axes = panels("Figure 7. NLL under large domain shifts", data, scores["protocol"].nunique())
-    for panel, (protocol, rows) in zip(axes, scores.groupby("protocol", sort=False), strict=True):
-        nll_by_method(panel, rows)
-        panel.set_title(str(protocol))
+def _errors(scores: pd.DataFrame, titles: dict[str, str], data: str) -> Figure:
+    figure, axes = panels("Figure 7. NLL under large domain shifts", data, len(titles), 2, 3.4)
+    for panel, (protocol, name) in zip(axes, titles.items(), strict=True):
+        nll_by_method(panel, scores[scores["protocol"] == protocol])
+        panel.set_title(name)
     return figure

@@ -1,19 +1,14 @@
-"""The look that all auction figures share."""
-
-import textwrap
+"""How the experiments' figures show a method."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from adapt_kedro.auctions.experiments.methods import FORECASTER, TRUTH, network_inputs
+from adapt_kedro.auctions.reports.look import BLUE, GREEN, GREY, PURPLE, RED, YELLOW
 
-BLUE, GREEN, YELLOW, RED, PURPLE, GREY = "#4477aa", "#228833", "#ccaa22", "#cc4455", "#773399", "#888888"
-
-
-def title_with(panel: Axes, product: str, detail: str) -> None:
-    # A product's name is the user's text: two dollar signs in it are not a formula.
-    panel.set_title(f"{textwrap.fill(product, 48, max_lines=1)}\n{detail}", fontsize=9, parse_math=False)
+# A history with more sites has the rest in its tables alone.
+MOST_PANELS = 12
 
 
 def colour(method: str) -> str:

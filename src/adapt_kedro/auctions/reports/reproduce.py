@@ -4,17 +4,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from adapt_kedro.auctions.experiments.comparison import Resampled, block_scores
 from adapt_kedro.auctions.experiments.methods import ANNEALED, FORECASTER, TRUTH
 from adapt_kedro.auctions.experiments.score_stage import distributions
 from adapt_kedro.auctions.experiments.scores import nll
 from adapt_kedro.auctions.experiments.twins import NOISE_FREE_TWIN, SYNTHETIC_TWIN
-from adapt_kedro.auctions.records import History
+from adapt_kedro.auctions.records import History, sound
 from adapt_kedro.auctions.reports import paper
-from adapt_kedro.auctions.reports.drawing import GREY, colour, nll_by_method, title_with
-from adapt_kedro.auctions.reports.summary import READING, caveats, summarise
-from adapt_kedro.learning.intervals import paired_interval
+from adapt_kedro.auctions.reports.drawing import colour, nll_by_method
+from adapt_kedro.auctions.reports.glossary import glossary
+from adapt_kedro.auctions.reports.look import GREY, title_with
+from adapt_kedro.auctions.reports.summary import caveats, interval
 from adapt_kedro.pages.figures import panels
-from adapt_kedro.pages.report import Section, render_report
+from adapt_kedro.pages.report import Headline, Section, Table, render_report
 
 # Each of the paper's claims, as methods that should score better than others.
 CLAIMS = {
@@ -26,6 +28,13 @@ CLAIMS = {
         ["GT1+EMB+MDN", "GT2+EMB+MDN", "GT1+GT2+MDN"],
         ["GT1+MDN", "GT2+MDN", "EMB+MDN"],
     ),
+}
+TERMS = {
+    "paper's NLL": "What Wang and Yu report: on Swoopo, or on their own synthetic data.",
+    "paper's gain": "The gain over GT1 that Wang and Yu report on Swoopo.",
+    "s.d.": "The standard deviation of NLL over seeds.",
+    "lead": "How much lower the NLL is than that of the closest of the methods that should be worse.",
+    "not shown": "The 95% interval includes 0.",
 }
 
 
@@ -41,63 +50,75 @@ def reproduce_report(
     auctions: pd.DataFrame,
     roles: pd.DataFrame,
     skipped: pd.DataFrame,
+    by_configuration: pd.DataFrame,
+    by_period: pd.DataFrame,
     scores: pd.DataFrame,
-    inference_scores: pd.DataFrame,
+    summary: pd.DataFrame,
+    inference: pd.DataFrame,
     *fitted: pd.DataFrame,
 ) -> tuple[str, Figure, Figure]:
     data, protocol = roles.iloc[0][["data", "protocol"]]
-    observed, synthetic = (scores[scores["protocol"] == protocol + twin] for twin in ("", SYNTHETIC_TWIN))
-    kinds = {
-        protocol: "observed",
-        protocol + SYNTHETIC_TWIN: "synthetic",
-        protocol + NOISE_FREE_TWIN: "noise-free synthetic",
-    }
-    gains = ["gain", "gain_low", "gain_high"]
-    table_1 = (
-        summarise(inference_scores)
-        .assign(durations=lambda table: table["protocol"].map(kinds))
-        .dropna(subset="durations")
-    )
-    table_1 = table_1[["durations", "method", "nll", "nll_sd", *gains]].merge(paper.TABLE_1, how="left")
-    table_2 = summarise(observed)[["method", "nll", "nll_sd", "kl", *gains]].merge(paper.TABLE_2, how="left")
-    examples = _examples(configurations, auctions, roles, fitted)
-    figure_5, (panel,) = panels("Figure 5. NLL on synthetic test data", synthetic["data"].iloc[0], 1, height=4.6)
-    nll_by_method(panel, synthetic)
-    comparing = (
-        "The paper's splits are unknown, so compare gains over GT1 rather than scores. Ours come with 95% intervals, "
-        "paired by seed. Columns named paper_ are the paper's, on the Swoopo data or on its own synthetic data."
-    )
-    both = pd.concat([scores, inference_scores[inference_scores["method"].isin(ANNEALED)]])
-    claims = pd.concat(
-        [_claims(both[both["protocol"] == name], kinds[name]) for name in (protocol, protocol + SYNTHETIC_TWIN)]
-    )
+    kinds = {protocol: "observed", protocol + SYNTHETIC_TWIN: "synthetic", protocol + NOISE_FREE_TWIN: "noise-free"}
+    table_1 = inference.assign(durations=inference["protocol"].map(kinds)).dropna(subset="durations")
+    table_1 = table_1.merge(paper.TABLE_1, how="left")
+    table_2 = summary[summary["protocol"] == protocol].merge(paper.TABLE_2, how="left")
+    examples, synthetic = _examples(configurations, auctions, roles, fitted), protocol + SYNTHETIC_TWIN
+    drawn = scores[scores["protocol"] == synthetic]
+    figure_5, (panel,) = panels("Figure 5. NLL on synthetic test data", drawn["data"].iloc[0], 1, height=4.6)
+    nll_by_method(panel, drawn)
+    blocks = block_scores(configurations, by_configuration, by_period)
+    claims = pd.concat([_claims(blocks[blocks["protocol"] == name], kinds[name]) for name in (protocol, synthetic)])
+    comparing = "The paper's splits are unknown, so compare gains over GT1 rather than scores."
     sections = [
-        Section("How to read this", [comparing, READING, *caveats(configurations, skipped, scores)]),
-        Section(
-            "Table 1: inferring GT2's parameters",
-            [table_1, "Truth is the distribution that synthetic durations were drawn from."],
-        ),
-        Section("Table 2: all methods, on the observed durations", [table_2, _gains(table_2, data)]),
+        Section("The paper's claims", [Table(claims), *caveats(configurations, skipped, table_2)]),
+        Section("Table 2: all methods, on the observed durations", [comparing, _gains(table_2, data), _shown(table_2)]),
+        Section("Table 1: inferring GT2's parameters", [_shown(table_1)]),
         Section("Figure 4: two forecasts", [examples]),
         Section("Figure 5: all methods, on synthetic durations", [figure_5]),
-        Section(
-            "The paper's claims",
-            ["lead is how much lower the NLL is than the closest rival's, with a 95% interval.", claims],
-        ),
     ]
-    sources = f"{data}; and, where marked, synthetic durations for the same configurations"
-    return render_report("The ADAPT paper, reproduced", sources, sections), examples, figure_5
+    ours = table_2[table_2["method"].isin(["ADAPT", FORECASTER])]
+    gains = [Headline(f"{row.method}'s gain over GT1", f"{row.gain:.3f}", "nats, here") for row in ours.itertuples()]
+    page = render_report(
+        "The ADAPT paper, reproduced",
+        f"{data}; and, where marked, synthetic durations for the same configurations",
+        sections,
+        _verdict(claims, table_2),
+        [*gains, Headline("ADAPT's, in the paper", f"{paper.TABLE_2['paper_gain'].iloc[-1]:.3f}", "nats, on Swoopo")],
+        glossary([], dict.fromkeys([*summary["method"], *inference["method"]])) | TERMS,
+    )
+    return page, examples, figure_5
 
 
-def _claims(scores: pd.DataFrame, durations: str) -> pd.DataFrame:
-    by_seed, rows = scores.pivot(index="seed", columns="method", values="nll"), []
+def _verdict(claims: pd.DataFrame, table_2: pd.DataFrame) -> list[str]:
+    best = table_2[table_2["method"] != TRUTH].sort_values("nll").iloc[0]
+    paragraphs = []
+    for durations, rows in claims.groupby("durations", sort=False):
+        others = [
+            f"“{row.claim}” {'fails' if row.verdict == 'fails' else 'is not shown'}."
+            for row in rows.itertuples()
+            if row.verdict != "holds"
+        ]
+        held = len(rows) - len(others)
+        opening = f"The {durations} durations bear out {held} of the paper's {len(rows)} claims."
+        paragraphs.append(" ".join([opening, *others]))
+    return [*paragraphs, f"{best['method']} has the best score on the observed durations."]
+
+
+def _shown(table: pd.DataFrame) -> Table:
+    names = {"nll": "NLL", "paper_nll": "paper's NLL", "paper_gain": "paper's gain", "nll_sd": "s.d.", "kl": "KL"}
+    described = table.assign(**{"95% interval": list(map(interval, table["gain_low"], table["gain_high"]))})
+    columns = ["method", "durations", "nll", "paper_nll", "gain", "95% interval", "paper_gain", "nll_sd", "kl"]
+    return Table(described.filter(columns).rename(columns=names))
+
+
+def _claims(blocks: pd.DataFrame, durations: str) -> pd.DataFrame:
+    resampled, rows = Resampled.of(blocks), []
     for claim, (better, worse) in CLAIMS.items():
-        if {*better, *worse} <= set(by_seed):
-            rival = by_seed[worse].mean(axis=1) if len(better) > 1 else by_seed[by_seed[worse].mean().idxmin()]
-            lead = paired_interval(rival - by_seed[better].mean(axis=1))
+        if {*better, *worse} <= set(resampled.nll.index):
+            lead = resampled.lead(better, worse if len(better) > 1 else [resampled.nll[worse].idxmin()])
             verdict = "holds" if lead.low > 0 else "fails" if lead.high < 0 else "not shown"
-            rows.append((claim, durations, lead.mean, lead.low, lead.high, verdict))
-    return pd.DataFrame(rows, columns=["claim", "durations", "lead", "low", "high", "verdict"])
+            rows.append((claim, verdict, durations, lead.mean, interval(lead.low, lead.high)))
+    return pd.DataFrame(rows, columns=["claim", "verdict", "durations", "lead", "95% interval"])
 
 
 def _gains(table: pd.DataFrame, data: str) -> Figure:
@@ -126,7 +147,7 @@ def _examples(
     tested, *tables = (
         rows[(rows["protocol"] == first["protocol"]) & (rows["seed"] == first["seed"])] for rows in (roles, *fitted)
     )
-    usable = configurations.loc[~configurations["mislabelled"], "configuration"]
+    usable = sound(configurations)["configuration"]
     numbers = tested.loc[(tested["role"] == "test") & tested["configuration"].isin(usable), "configuration"]
     finished = auctions[auctions["configuration"].isin(numbers) & auctions["finished"]]
     chosen = finished["configuration"].value_counts().index[:2]

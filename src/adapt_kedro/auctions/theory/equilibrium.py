@@ -12,12 +12,11 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from adapt_kedro.auctions.records import History, prize
+from adapt_kedro.auctions.theory.bins import HORIZON
 from adapt_kedro.auctions.theory.indifference import stop_log_odds
 from adapt_kedro.auctions.theory.parameters import Bidders
 from adapt_kedro.errors import InputError
 
-# With no increment, some bidders never stop. Ending every auction here keeps each distribution's mass at 1.
-HORIZON = 10_000_000
 # Rounds solved at a time: few enough to stay in the processor's cache.
 BLOCK = 32_768
 

@@ -1,11 +1,15 @@
 """The bidders' four parameters, and which of them each game leaves free."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import pandas as pd
-import torch
-from torch import Tensor
+
+# The names of the games are wanted long before torch, which takes a second to import.
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Bidders(NamedTuple):
@@ -18,6 +22,8 @@ class Bidders(NamedTuple):
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> Self:
+        import torch
+
         return cls(*(torch.tensor(table[name].to_numpy(float)) for name in cls._fields))
 
     def to_table(self) -> pd.DataFrame:
@@ -45,6 +51,8 @@ class Game:
     free: tuple[str, ...]
 
     def bidders(self, size: int, **fitted: Tensor) -> Bidders:
+        import torch
+
         rational = {name: torch.full((size,), value, dtype=torch.float64) for name, value in RATIONAL.items()}
         return Bidders(**rational | {name: fitted[name] for name in self.free})
 
