@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from adapt_kedro.learning.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain.agents.roster import GROUPS
@@ -30,6 +31,8 @@ REPEATED = (M5, ADDITIVE)
 
 
 def rows_of(examples: pd.DataFrame, groups: Sequence[str], with_signals: bool = True) -> Rows:
+    # Arrow holds on to what it needed to load the examples, which is more than they are.
+    pa.default_memory_pool().release_unused()
     return Rows.of(examples, with_signals, examples["group"].isin(groups) & examples["change"].notna())
 
 
@@ -87,13 +90,11 @@ def _train_and_test(
     kept = [np.flatnonzero(np.isin(source.game, training_games))[:: len(sources)] for source in sources]
     x = np.concatenate([source.x[its] for source, its in zip(sources, kept, strict=True)])
     y = np.concatenate([source.y[its] for source, its in zip(sources, kept, strict=True)])
-    tests = {group: rows.in_games(test_games) for group, rows in targets.items()}
     labels = {"trained_on": trained_on, "training_games": len(sources) * len(training_games), "run": run}
     tables = []
     for method in methods:
         predict = fit(method, x, y)
-        tables += [
-            errors_by_game(predict(test.x), test, method=method, tested_on=group, **labels)
-            for group, test in tests.items()
-        ]
+        for group, rows in targets.items():
+            test = rows.in_games(test_games)
+            tables.append(errors_by_game(predict(test.x), test, method=method, tested_on=group, **labels))
     return pd.concat(tables)

@@ -1,5 +1,7 @@
 """Training examples: what was known about a product on a day, and how its price then changed."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,7 @@ from adapt_kedro.supply_chain.prediction.replay import by_day_and_product, repla
 from adapt_kedro.supply_chain.prediction.signals import SIGNALS, game_signals
 
 INPUTS = [*FEATURES, *SIGNALS]
+GAMES_A_BATCH = 50
 
 
 def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
@@ -33,8 +36,16 @@ def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
 
 def make_examples(prices: pd.DataFrame, requests: pd.DataFrame, compute: Compute) -> pd.DataFrame:
     """`game_examples` for every game, after the columns of `prices` that say which game it is."""
+    order = np.argsort(pd.factorize(prices["game"])[0], kind="stable")
+    # A batch at a time into one block, so that a full run holds its half gigabyte of inputs only once.
+    inputs, others, filled = np.empty((len(INPUTS), len(prices)), np.float32), [], 0
     games = split_games(prices, requests)
-    identity = pd.concat([its_prices.filter(["data", "group", "game"]) for its_prices, _ in games], ignore_index=True)
-    return pd.concat(
-        [identity, pd.concat(parallel_map(game_examples, games, compute, "Features"), ignore_index=True)], axis=1
-    )
+    while batch := list(islice(games, GAMES_A_BATCH)):
+        for table in parallel_map(game_examples, batch, compute, "Features"):
+            inputs[:, filled : filled + len(table)] = table[INPUTS].to_numpy(np.float32).T
+            others.append(table[["day", "product", "change"]].copy())
+            filled += len(table)
+    identity = prices.filter(["data", "group", "game"]).iloc[order].reset_index(drop=True)
+    # The first input is the day, which `others` has as a whole number.
+    block = pd.DataFrame(inputs[1:].T, columns=INPUTS[1:], copy=False)
+    return pd.concat([identity, pd.concat(others, ignore_index=True), block], axis=1)

@@ -18,6 +18,7 @@ NO_CHANGE, HEURISTIC, ADDITIVE, M5, OURS = "no change", "heuristic", "additive r
 OURS_ON_FEATURES = "ensemble (31 features)"
 RIDGE = "ridge regression"
 RIDGE_PENALTY = 3000
+BLOCK = 10_000
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 
@@ -27,7 +28,11 @@ def fit_ridge(x: np.ndarray, y: np.ndarray, penalty: float = RIDGE_PENALTY) -> A
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    return make_pipeline(StandardScaler(), Ridge(penalty, copy_X=False)).fit(x, y)
+    # In batches, because the scaler makes several double-precision copies of what it is given.
+    scaler = StandardScaler()
+    for start in range(0, len(x), BLOCK):
+        scaler.partial_fit(x[start : start + BLOCK])
+    return make_pipeline(scaler, Ridge(penalty, copy_X=False).fit(scaler.transform(x), y))
 
 
 # Each learner, and how many of the inputs it reads.
@@ -59,8 +64,8 @@ class Rows:
         # A block at a time, as each copy of a full run's table is half a gigabyte.
         x = np.empty((len(kept), len(inputs)), np.float32)
         columns = [examples[name].to_numpy() for name in inputs]
-        for start in range(0, len(kept), 10_000):
-            block = slice(start, start + 10_000)
+        for start in range(0, len(kept), BLOCK):
+            block = slice(start, start + BLOCK)
             x[block] = np.array([column[kept[block]] for column in columns]).T
         return cls(x, examples["change"].to_numpy()[kept], game, np.asarray(names, dtype=object))
 

@@ -9,13 +9,11 @@ from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.prediction.trading_day import TradingDay
 
 
-def split_games(prices: pd.DataFrame, requests: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+def split_games(prices: pd.DataFrame, requests: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """The two tables of each game, in the order of `prices`."""
     rows = requests.groupby("game", observed=True).indices
-    return [
-        (its_prices, requests.iloc[rows[game]])
-        for game, its_prices in prices.groupby("game", sort=False, observed=True)
-    ]
+    for game, its_prices in prices.groupby("game", sort=False, observed=True):
+        yield its_prices, requests.iloc[rows[game]]
 
 
 def by_day_and_product(prices: pd.DataFrame, values: pd.Series) -> np.ndarray:
