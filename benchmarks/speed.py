@@ -8,6 +8,7 @@ of embeddings only where a name says so.
 """
 
 import io
+import logging
 import os
 import sys
 import tempfile
@@ -237,13 +238,21 @@ def cases(folder: Path) -> Cases:
     yield from ((f"pipeline {name}", case) for name, case in pipelines(folder))
 
 
+def best_of(case: Callable[[], Measures]) -> Measures:
+    """A short case is the fastest of three."""
+    first = case()
+    others = [case() for _ in range(2)] if first["seconds"] < 3 else []
+    return min([first, *others], key=lambda measures: measures["seconds"])
+
+
 def main() -> None:
+    logging.disable(logging.INFO)
     words = [word.lower() for word in sys.argv[1:] if word != "--list"]
     with tempfile.TemporaryDirectory() as folder:
         print(f"{'':62}{'seconds':>10}{'CPU':>10}{'GB':>7}")
         for name, case in cases(Path(folder)):
             if all(word in name.lower() for word in words):
-                measures = {} if "--list" in sys.argv else case()
+                measures = {} if "--list" in sys.argv else best_of(case)
                 figures = zip(measures.values(), ("10.2f", "10.2f", "7.2f"), strict=False)
                 print(f"{name:62}", *(format(*figure) for figure in figures), sep="", flush=True)
 

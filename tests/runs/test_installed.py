@@ -63,12 +63,21 @@ def test_the_wheel_runs_in_an_empty_folder_without_a_warning(installed):
     assert "Warning" not in installed.first.stdout + installed.first.stderr
 
 
+def test_a_forecast_of_known_products_imports_no_heavy_library(installed):
+    lines = (CASES / "listings.csv").read_text(encoding="utf-8").splitlines()
+    (listings := installed.work.parent / "known.csv").write_text("\n".join(lines[:2]), encoding="utf-8")
+    result = installed("--pipelines=forecast", f"--params=listings={listings}", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "pandas" in imported
+    assert not imported.intersection([*HEAVY, "tokenizers"])
+
+
 def test_kedro_run_takes_parameters_as_typed_and_ends_a_mistake_in_a_few_lines(tmp_path):
-    (tmp_path / "run.yml").write_text(f"run:\n  params:\n    listings: {CASES / 'markup_header.csv'}\n")
+    (tmp_path / "run.yml").write_text(f"run:\n  params:\n    auctions: {CASES / 'markup_header.csv'}\n")
     kedro = shutil.which("kedro", path=Path(sys.executable).parent)
-    arguments = ["--pipelines=forecast", f"--config={tmp_path / 'run.yml'}", f"--params=data_dir={tmp_path}/week #1"]
+    arguments = ["--pipelines=train", f"--config={tmp_path / 'run.yml'}", f"--params=data_dir={tmp_path}/week #1"]
     result = run(kedro, "run", *arguments, status=1, cwd=ROOT)
     assert "markup_header.csv" in result.stderr
-    assert "week #1" in result.stderr
-    assert "There is no trained model" in result.stderr
+    assert "product [/]" in result.stderr
+    assert (tmp_path / "week #1").is_dir()
     assert len((result.stdout + result.stderr).splitlines()) < 8
