@@ -14,7 +14,7 @@ from adapt_kedro.auctions.records import CONFIGURATION, covariates_of, sound_auc
 from adapt_kedro.auctions.revenue import per_bid, revenue_of
 from adapt_kedro.auctions.sources.synthetic import Market, make_configurations, simulate
 
-SITES, SYNTHETIC_MARKETS = 400, 8
+SITES, SYNTHETIC_MARKETS = 400, 12
 # At a cost of the whole retail price, profit is near 0 and an error has no sensible share.
 COST_SHARE = 0.5
 
@@ -72,7 +72,7 @@ def promises() -> None:
             {"markets": name, **kept}
             for name in ("sites", f"sites whose rules {'are equal' if seed % 2 else 'differ'}")
         ]
-    for seed in range(100, 100 + SYNTHETIC_MARKETS):
+    for seed in range(300, 300 + SYNTHETIC_MARKETS):
         configurations, counts = make_configurations(Market(seed=seed))
         history = simulate(configurations, counts, Market().noise, seed)[0].merge(configurations)
         listings = make_configurations(Market(configurations=40, seed=seed + 100))[0]

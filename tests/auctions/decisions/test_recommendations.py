@@ -74,6 +74,13 @@ def test_the_best_of_equal_rules_is_not_promised_its_luck(vectors):
     assert np.mean(promised) == pytest.approx(100, abs=4)
 
 
+def test_one_rules_luck_is_not_charged_to_a_rule_that_is_well_known(fit, vectors):
+    model = fit(ran(11, 1.7, 0.01), ran(1000, 1.3, 0.06), ran(1000))
+    table = recommend(model, listing(), embeddings=vectors).set_index("bid_increment")
+    assert table["markdown"][0.01] > 0.03
+    assert table["markdown"][0.06] == table["markdown"][0.12] == 0
+
+
 def test_a_rule_that_the_history_has_not_run_is_never_recommended(fit, vectors):
     model = fit(ran(100, 1.5, 0.06), ran(100))
     table = recommend(model, listing(retail_price=[100, 5000]), Advice(fees=(0.2,), increments=(0.01,)), vectors)

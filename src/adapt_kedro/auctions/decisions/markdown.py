@@ -1,6 +1,6 @@
 """The best-looking of several estimates is partly lucky, and the most uncertain is the likeliest to look best.
 
-So the rules that a listing could switch to are marked down for both before they are compared with its own.
+So a rule that a listing could switch to is promised no more than the average of the rules that cannot be told from it.
 """
 
 from dataclasses import dataclass
@@ -11,15 +11,19 @@ from numpy.typing import ArrayLike
 
 from adapt_kedro.auctions.forecaster.forecast import Forecast
 
+# The most rules that are averaged. More, each a little worse, would together outweigh the few that are close.
+MOST_POOLED = 10
 
-def luck(log_mean: np.ndarray, log_median: np.ndarray, score: np.ndarray, leader: np.ndarray) -> np.ndarray:
-    """For each rule, how far its listing's `leader` lies above the rules that cannot be told from it, in log takings.
+
+def pooled(log_mean: np.ndarray, log_median: np.ndarray, score: np.ndarray, leader: np.ndarray) -> np.ndarray:
+    """For each rule, the log takings of its listing's `leader`, lowered to those of the rules that are as good.
 
     `score` is a rule's gap to the leader in standard errors, and exp(−score² / 2) its weight in their average.
     """
-    weight = np.exp(-(score**2) / 2)
+    closest = pd.Series(np.abs(score)).groupby(leader).rank(method="first").to_numpy() <= MOST_POOLED
+    weight = closest * np.exp(-(score**2) / 2)
     sums = pd.DataFrame({"weight": weight, "takings": weight * log_median}).groupby(leader).transform("sum")
-    return (log_mean[leader] - (sums["takings"] / sums["weight"]).to_numpy()).clip(min=0)
+    return np.minimum(log_mean[leader], (sums["takings"] / sums["weight"]).to_numpy())
 
 
 @dataclass(frozen=True)

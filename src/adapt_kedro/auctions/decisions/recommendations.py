@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri
 
 from adapt_kedro.auctions.decisions.alternatives import Advice, alternatives
 from adapt_kedro.auctions.decisions.listings import SURE, log_share_reached, true_profit
-from adapt_kedro.auctions.decisions.markdown import MarkedDown, luck
+from adapt_kedro.auctions.decisions.markdown import MarkedDown, pooled
 from adapt_kedro.auctions.decisions.terms import apart, terms_and_own_columns
 from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.model import Forecaster
@@ -47,14 +47,16 @@ def recommend(
 
     # Until the end, a row's label is its position in `options`, `asked` and `forecast`.
     log_mean = np.log(bids * per_bid(options))
-    log_median, caution = log_mean - error**2 / 2, -log_share_reached(error, 1 - SURE)
-    favourite, gap_error = _leaders(options, supported, log_mean - caution), np.ones(len(options))
+    log_median, merit = (log_mean + log_share_reached(error, level) for level in (0.5, 1 - SURE))
+    favourite, gap_error = _leaders(options, supported, merit), np.ones(len(options))
     others = np.flatnonzero(supported & (favourite != options.index))
     gap_error[others] = gap_errors(others, favourite[others])
     score = np.where(supported, (log_median - log_median[favourite]) / gap_error, np.inf)
-    marked = supported & ~as_listed
-    lucky = np.where(marked & ~as_listed[favourite], luck(log_mean, log_median, score, favourite), 0)
-    factor = np.exp(-lucky - marked * (caution - caution[favourite]).clip(min=0))
+    promised = np.where(as_listed[favourite], log_mean[favourite], pooled(log_mean, log_median, score, favourite))
+    # No rival is promised more than the favourite. The hair's breadth keeps those at that ceiling in order of merit.
+    ceiling = promised - 1e-6 * (merit[favourite] - merit)
+    cut = np.where(supported & ~as_listed, (log_mean - ceiling).clip(min=0), 0)
+    factor = np.exp(-cut)
 
     table = outlook(options, MarkedDown(forecast, bids, factor)).drop(columns=["bids_so_far", "remaining_bids_mean"])
     listed = table[as_listed].set_index("listing")["expected_profit"]
@@ -70,7 +72,7 @@ def recommend(
     rivals = np.flatnonzero(table["status"] == SUPPORTED)
     best, overtaken = leader[rivals], rivals[leader[rivals] != favourite[rivals]]
     gap_error[overtaken] = gap_errors(overtaken, leader[overtaken])
-    gap = (log_median - lucky)[rivals] - (log_median - lucky)[best]
+    gap = (log_median - cut)[rivals] - (log_median - cut)[best]
     chance = ndtr(gap / gap_error[rivals])
     close = chance >= CLOSE_CHANCE
     table["chance_to_beat_recommended"] = pd.Series(chance, rivals)
