@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +51,68 @@ def test_product_names_stay_text(pipeline, sheet, trained, open_page):
     assert pd.read_csv(folder / sheet)["product"].unique().tolist() == ["'=SUM(A1)", *ODD_NAMES[1:]]
     text = open_page(folder / "report.html")
     assert all(name in text for name in ODD_NAMES)
+
+
+def test_own_columns_come_back_whatever_they_are_called(run_kedro, data, tmp_path):
+    own = {"data": "a", "listing": "007", "advice": "b", "verdict": "c", "profit": "=1+1", "own_mean": "d"}
+    listing(**own).to_csv(tmp_path / "listings.csv", index=False)
+    run_kedro("forecast,recommend", data, {"listings": tmp_path / "listings.csv"})
+    catalog = open_catalog(data_dir=data)
+    for name in ("forecasts", "forecast.explanations", "recommendations", "recommend.choices"):
+        row = catalog.load(name).iloc[0]
+        assert row.iloc[-len(own) :].tolist() == list(own.values())
+        assert (row["listing"], row["listing (yours)"]) == (1, "007")
+    for workbook in ("forecast/forecasts.xlsx", "recommend/recommendations.xlsx"):
+        assert pd.read_excel(data / workbook, dtype=str, engine="calamine").iloc[0, 1:8].tolist() == [
+            *own.values(),
+            "Kettle",
+        ]
+
+
+def test_a_covariate_is_compared_and_a_switch_is_worth_its_quantity(run_kedro, tmp_path, open_page):
+    # `format` is also a column of the recommendations.
+    formats = np.repeat(["slow", "quick"], 200)
+    bids = np.random.default_rng(0).geometric(np.where(formats == "slow", 1 / 100, 1 / 300))
+    listing(format=formats, duration=bids).to_csv(tmp_path / "history.csv", index=False)
+    listing(format=["slow", "quick"], quantity=[7, 3]).to_csv(tmp_path / "listings.csv", index=False)
+    given = {"auctions": tmp_path / "history.csv", "listings": tmp_path / "listings.csv"}
+    run_kedro("train,recommend", tmp_path, given | {"reading.covariates": "format", "recommend.covariate": "format"})
+    catalog = open_catalog(data_dir=tmp_path)
+    choices = catalog.load("recommend.choices")
+    assert choices["verdict"].tolist() == ["switch", "keep"]
+    assert choices["recommended_format (yours)"].tolist() == ["quick", "quick"]
+    assert catalog.load("recommend.summary_json")["gain"] == pytest.approx(7 * 200 * 0.72, rel=0.25)
+    assert "Switch the rule of 1 listing" in open_page(tmp_path / "recommend" / "report.html")
+
+
+def test_the_synthetic_market_never_replaces_a_real_model(run_kedro, data):
+    with pytest.raises(InputError, match="would replace your model"):
+        run_kedro("train", data, {"allow_synthetic": True})
+    with pytest.raises(InputError, match="auctions is empty"):
+        run_kedro("train", data, {"auctions": ""})
+    assert Forecaster.load(data / "train" / "model").data.startswith("history.xlsx")
+
+
+def test_real_listings_are_forecast_from_the_synthetic_market_only_on_request(run_kedro, trained, tmp_path):
+    listings = {"listings": trained / "listings.csv"}
+    run_kedro("train,forecast", tmp_path, {"synthetic.configurations": 100})
+    listing(duration=[40, 90]).to_csv(tmp_path / "new.csv", index=False)
+    for _ in range(2):
+        with pytest.raises(InputError, match="allow_synthetic"):
+            run_kedro("recommend", tmp_path, listings)
+        # A few real auctions do not make it real.
+        run_kedro(
+            "train", tmp_path, {"train": {"update": True, "allow_repeats": True}, "auctions": tmp_path / "new.csv"}
+        )
+    run_kedro("forecast", tmp_path, listings | {"allow_synthetic": True})
+    assert "made up" in open_catalog(data_dir=tmp_path).load("forecast.report")
+
+
+def test_forecasting_imports_no_experiment_and_no_heavy_library():
+    heavy = ["torch", "sklearn", "numba", "scipy.stats", "pooch", "adapt_kedro.auctions.experiments"]
+    modules = ", ".join(f"adapt_kedro.pipelines.{name}" for name in ("train", "forecast", "recommend"))
+    script = f"import sys, {modules}; print([name for name in {heavy} if name in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1] == "[]"
 
 
 def test_extra_columns_never_reach_the_catalog(trained):

@@ -8,7 +8,9 @@ from kedro.pipeline import Node, Pipeline
 from adapt_kedro.auctions.decisions.alternatives import Advice
 from adapt_kedro.auctions.decisions.recommendations import recommend
 from adapt_kedro.auctions.forecaster.model import Forecaster
+from adapt_kedro.auctions.records import RULE
 from adapt_kedro.auctions.reports.recommend import choose, printed, recommend_report, summarise, verdict
+from adapt_kedro.auctions.reports.wording import headers_of
 from adapt_kedro.files import beside
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import (
@@ -46,10 +48,11 @@ def compare_rules(
     table = recommend(model, listings, advice)
     table = beside(pd.DataFrame({"data": data}, table.index), table)
     own = own_headers(model, listings, table)
-    choices = choose(table, list(advice.rule), own)
+    compared = [*RULE, *headers_of([advice.covariate] if advice.covariate else [], table.drop(columns=own))]
+    choices = choose(table, compared, own)
     own = list(choices.columns[choices.shape[1] - len(own) :])
     summary = summarise(choices) | {
-        "compared": list(advice.rule),
+        "compared": compared,
         "own_columns": own,
         "synthetic": Provenance.of(model).is_synthetic,
         "data": data,

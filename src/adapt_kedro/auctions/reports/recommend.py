@@ -44,19 +44,18 @@ VERDICTS = {
     ONLY_RULE: "The history has run just one rule on prizes of about this worth, so there is nothing to compare.",
     NO_EVIDENCE: "The history has too few auctions like this one under any rule.",
 }
-TERMS = (
-    {name: MONEY_TERMS[name] for name in ("profit", "revenue", "chance of a loss", "rule")}
-    | VERDICTS
-    | {
-        "gain": "How much more one auction should earn than under the listed rule.",
-        "trial": "How many auctions to run under each of the two rules, side by side, to tell which is better.",
-        "safe profit": (
-            "What the average profit is 80% sure to reach. Rules are ranked by it, so none wins by being little known."
-        ),
-        "similar auctions": "The history's auctions under this rule and format, on prizes of about this worth.",
-        "chance to be better": "The chance that this rule truly earns more than the recommended one.",
-    }
-)
+TERMS = {
+    **{name: MONEY_TERMS[name] for name in ("profit", "revenue", "chance of a loss", "rule")},
+    **VERDICTS,
+    "gain": "How much more one auction should earn than under the listed rule.",
+    "trial": "How many auctions to run under each of the two rules, side by side, to tell which is better.",
+    "marked down": (
+        "The best of many rules owes some of its record to luck. So rules other than the listed one have this share "
+        "taken off their forecast, and more if little is known of them. Their gain is then one to count on."
+    ),
+    "similar auctions": "The history's auctions under this rule and format, on prizes of about this worth.",
+    "chance to be better": "The chance that this rule truly earns more than the recommended one.",
+}
 CAUSE = (
     "The history shows what happened under each rule, not why. If a rule was kept for special items or times, try it "
     "out before relying on it."
@@ -197,7 +196,7 @@ def _choices(rows: pd.DataFrame, summary: dict[str, Any]) -> Table:
         ["trial", "quantity"], "{:,.0f}"
     )
     table = yours(pd.DataFrame(ours), rows[summary["own_columns"]])
-    caption = "Gain and profit are for one auction under the recommended rule."
+    caption = "Gain and profit are for one auction under the recommended rule, marked down for luck."
     return Table(table, formats, caption, rest="recommendations.xlsx")
 
 
@@ -207,21 +206,22 @@ def _options(options: pd.DataFrame, compared: list[str]) -> Table:
         "product": rows["product"],
         "rule": rules(rows, compared[len(RULE) :]),
         "profit": rows["expected_profit"],
-        "safe profit": rows["cautious_profit"],
         "as listed": rows["as_listed"],
         "cost": rows["cost"],
         "chance of a loss": rows["shortfall_probability"],
         "similar auctions": rows["similar_auctions"],
         "chance to be better": rows["chance_to_beat_recommended"],
+        "marked down": rows["markdown"],
         "listing": rows["listing"],
     }
     formats: dict[str, Any] = {
-        **dict.fromkeys(["profit", "safe profit", "cost"], money),
+        **dict.fromkeys(["profit", "cost"], money),
         **dict.fromkeys(["chance of a loss", "chance to be better"], chance),
-        "similar auctions": "{:,.0f}",
+        **dict.fromkeys(["similar auctions", "listing"], "{:,.0f}"),
+        "marked down": "{:.0%}",
     }
     shown = pd.DataFrame(table).dropna(axis="columns", how="all").reindex(options.index)
-    return Table(shown, formats | {"listing": "{:.0f}"}, "", rows["status"] == RECOMMENDED, "recommendations.csv")
+    return Table(shown, formats, "", rows["status"] == RECOMMENDED, "recommendations.csv")
 
 
 def _draw_rules(recommendations: pd.DataFrame, listings: pd.Series, compared: list[str]) -> Figure:

@@ -74,8 +74,13 @@ def rules(rows: pd.DataFrame, covariates: Sequence[str] = ()) -> list[str]:
         ]
         return "" if pd.isna(fee) else f"{_amount(fee)} / {ending}{''.join(further)}"
 
-    covariates = [name for name in covariates if name in rows]
+    covariates = headers_of(covariates, rows)
     return list(map(write, *(rows[name] for name in (*RULE, "fixed_price", *covariates))))
+
+
+def headers_of(covariates: Sequence[str], results: pd.DataFrame) -> list[str]:
+    """A covariate that shares its name with a column of the results has been renamed there."""
+    return [f"{name} (yours)" if f"{name} (yours)" in results else name for name in covariates if name in results]
 
 
 def yours(table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
