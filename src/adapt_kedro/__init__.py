@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from adapt_kedro.auctions.theory.equilibrium import equilibrium_log_pmf
     from adapt_kedro.errors import InputError
     from adapt_kedro.runs.catalog import open_catalog
+    from adapt_kedro.supply_chain.forecaster.model import PriceForecaster
 
 __all__ = [
     "Advice",
     "Forecaster",
     "ForecasterSettings",
     "InputError",
+    "PriceForecaster",
     "Rolling",
     "backtest_revenue",
     "equilibrium_log_pmf",
@@ -38,6 +40,7 @@ _HOMES = {
     "Forecaster": "auctions.forecaster.model",
     "ForecasterSettings": "auctions.forecaster.settings",
     "InputError": "errors",
+    "PriceForecaster": "supply_chain.forecaster.model",
     "Rolling": "auctions.experiments.money_backtest.stretches",
     "backtest_revenue": "auctions.experiments.money_backtest.rolling",
     "equilibrium_log_pmf": "auctions.theory.equilibrium",

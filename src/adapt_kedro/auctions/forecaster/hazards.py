@@ -32,7 +32,8 @@ class Hazards:
 
     @classmethod
     def of(cls, scale: np.ndarray, log_hazard: np.ndarray) -> Self:
-        return cls(scale, np.exp(log_hazard.clip(-LOG_HAZARD_LIMIT, LOG_HAZARD_LIMIT)))
+        held = log_hazard.clip(-LOG_HAZARD_LIMIT, LOG_HAZARD_LIMIT)
+        return cls(scale, np.exp(held, out=held))
 
     @classmethod
     def averaged(cls, scale: np.ndarray, log_hazard: np.ndarray, deviations: np.ndarray, functions: np.ndarray) -> Self:
@@ -75,11 +76,13 @@ class Hazards:
 
     def inverse(self, row: np.ndarray, cumulative: np.ndarray) -> np.ndarray:
         """The bids, not rounded, after which H is `cumulative`."""
-        at = np.zeros(np.broadcast_shapes(row.shape, cumulative.shape), np.int64)
-        for step in 2 ** np.arange(BINS.bit_length())[::-1]:
-            further = np.minimum(at + step, BINS - 1)
-            at = np.where(self._at_knots[row, further] <= cumulative, further, at)
-        return self.scale[row] * (KNOTS[at] + (cumulative - self._at_knots[row, at]) / self.rates[row, at])
+        start = row.astype(np.int64) * BINS
+        at = np.broadcast_to(start, np.broadcast_shapes(row.shape, cumulative.shape))
+        left = BINS
+        while left > 1:
+            at = at + left // 2 * (self._at_knots.take(at + left // 2) <= cumulative)
+            left -= left // 2
+        return self.scale[row] * (KNOTS[at - start] + (cumulative - self._at_knots.take(at)) / self.rates.take(at))
 
     def log_probability(self, row: np.ndarray, n: np.ndarray, finished: np.ndarray | bool = True) -> np.ndarray:
         """log P(N = n) for whole n ≥ 1, or log P(N ≥ n) where not `finished`."""
@@ -117,8 +120,8 @@ class Hazards:
     @cached_property
     def _at_knots(self) -> np.ndarray:
         sums = np.zeros(self.rates.shape)
-        np.cumsum(self.rates[:, :-1] * WIDTHS, axis=1, out=sums[:, 1:])
-        return sums
+        np.multiply(self.rates[:, :-1], WIDTHS, out=sums[:, 1:])
+        return np.cumsum(sums, axis=1, out=sums)
 
 
 @cache

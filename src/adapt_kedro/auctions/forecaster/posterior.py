@@ -17,14 +17,14 @@ from adapt_kedro.auctions.forecaster.exposure import BINS, theory_bids
 from adapt_kedro.auctions.forecaster.features import Encoding, Features
 from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.kernels import Kernel
-from adapt_kedro.auctions.forecaster.ledger import Ledger
+from adapt_kedro.auctions.forecaster.ledger import Ledger, distinct_rows
 from adapt_kedro.auctions.forecaster.periods import days
 from adapt_kedro.auctions.forecaster.prior_mean import prior_log_hazard
-from adapt_kedro.auctions.forecaster.process import Process
+from adapt_kedro.auctions.forecaster.process import Process, Spectra
 
 MOST_THREADS = 8
 # Hazards drawn at a time, which bounds memory.
-DRAWN_TOGETHER = 20_000
+DRAWN_TOGETHER = 4096
 # Listings, and pairs of them, handled at a time.
 CHUNK, PAIRS_TOGETHER = 512, 256
 
@@ -42,6 +42,8 @@ class Query(NamedTuple):
     """The bids in a unit of time: theory's, at the site's level."""
     level: np.ndarray
     drift_variance: np.ndarray
+    kind: np.ndarray
+    """Numbers that are equal where listings differ in nothing but their scale, as they do on two past days."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,13 @@ class Posterior:
     """α."""
     drifts: tuple[Drift, ...]
     """One for each site."""
+    spectra: Spectra = ()
 
     @cached_property
     def process(self) -> Process:
         features = self.encoding.features(self.ledger.listings, self.embeddings)
         with one_blas_thread():
-            process = Process(self.kernel, features, self.precision, self.basis)
+            process = Process(self.kernel, features, self.precision, self.basis, self.spectra)
             process.condition(self.weights)
         return process
 
@@ -74,32 +77,35 @@ class Posterior:
         for site, drift in enumerate(self.drifts):
             own = features.site == site
             level[own], variance[own] = drift.at(day[own])
-        return Query(features, theory_bids(listings) * np.exp(level), level, variance)
+        kind = distinct_rows(listings.assign(date=variance))[0]
+        return Query(features, theory_bids(listings) * np.exp(level), level, variance, kind)
 
     def log_hazard(self, features: Features, coefficients: np.ndarray) -> np.ndarray:
         return prior_log_hazard(features.increment_share, self.kernel.settings) + coefficients @ self.basis.functions
 
     def hazards(self, query: Query) -> tuple[Hazards, np.ndarray]:
         """Each listing's forecast, with θ and the level integrated out; and the standard error of its log mean."""
-        rates, errors = np.empty((len(query.scale), BINS)), np.empty(len(query.scale))
+        first = np.unique(query.kind, return_index=True)[1]
+        rates, errors = np.empty((len(first), BINS)), np.empty(len(first))
 
-        def forecast(leaf: int, rows: np.ndarray) -> None:
+        def forecast(leaf: int, kinds: np.ndarray) -> None:
+            rows = first[kinds]
             features = query.features.take(rows)
             means, variances, _ = self.process.moments(leaf, features)
             variances[:, 0] += query.drift_variance[rows]
             log_hazard = self.log_hazard(features, means)
-            rates[rows] = Hazards.averaged(query.scale[rows], log_hazard, variances**0.5, self.basis.functions).rates
-            errors[rows] = np.sqrt((self._slopes(log_hazard) ** 2 * variances).sum(1))
+            rates[kinds] = Hazards.averaged(query.scale[rows], log_hazard, variances**0.5, self.basis.functions).rates
+            errors[kinds] = np.sqrt((self._slopes(log_hazard) ** 2 * variances).sum(1))
 
-        self.for_chunks(forecast, query.features)
-        return Hazards(query.scale, rates), errors
+        self.for_chunks(forecast, query.features.take(first))
+        return Hazards(query.scale, rates[query.kind]), errors[query.kind]
 
     def draws(self, query: Query, size: int, generator: np.random.Generator) -> Iterator[tuple[np.ndarray, Hazards]]:
         """Joint draws, as some positions in `query` and hazards with `size` successive rows for each."""
         sites, site = np.unique(query.features.site, return_inverse=True)
         shocks, at_a_time = generator.standard_normal((len(sites), size)), max(1, DRAWN_TOGETHER // size)
         with one_blas_thread():
-            for rows, drawn in self.process.draws(query.features, size, min(16 * at_a_time, CHUNK), generator):
+            for rows, drawn in self.process.draws(query.features, size, min(64 * at_a_time, CHUNK), generator):
                 drawn[:, 0] += np.sqrt(query.drift_variance[rows])[:, None] * shocks[site[rows]]
                 prior = prior_log_hazard(query.features.increment_share[rows], self.kernel.settings)
                 for start in range(0, len(rows), at_a_time):

@@ -1,6 +1,6 @@
 """The Gaussian process over listings: the level's regression and the shape's, asked about new listings together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,10 @@ CANDIDATES = 3
 EXACT_DRAWS = 512
 
 
+# Λ and U of an exact process, for the level and then the shape. They are saved, as finding them takes half a second.
+Spectra = Sequence[tuple[np.ndarray, np.ndarray]]
+
+
 class Inducing(NamedTuple):
     """Positions among the process's inducing listings, and the matrix that turns covariances with them into Φ."""
 
@@ -36,7 +40,9 @@ class Located(NamedTuple):
 
 
 class Process:
-    def __init__(self, kernel: Kernel, features: Features, precision: np.ndarray, basis: Basis) -> None:
+    def __init__(
+        self, kernel: Kernel, features: Features, precision: np.ndarray, basis: Basis, spectra: Spectra = ()
+    ) -> None:
         self.kernel, self.features = kernel, features
         exact = kernel.settings.exact_listings
         # Neighbourhoods shrink as the history grows, so that factorising them takes no longer than at `exact`.
@@ -44,12 +50,17 @@ class Process:
         self._tree = grow(features, most)
         self._choose_inducing(precision if len(features) > exact else precision[:0])
         scales = [scale for part in PARTS if len(scale := basis.variances[part])]
-        parts: list[list[Neighbourhood]] = [[] for _ in scales]
-        for _, rows in members(self._tree, features):
-            own = features.take(rows)
-            for part, covariance, loadings in zip(parts, kernel(own, own), self._loadings(kernel, own), strict=False):
-                part.append(Neighbourhood.of(rows, covariance, loadings, precision[rows]))
+        everyone, no_loadings = np.arange(len(features)), np.zeros((len(features), 0))
+        parts = [[Neighbourhood(everyone, np.sqrt(precision), *spectrum, no_loadings)] for spectrum in spectra]
+        parts = parts or self._factorise(precision, len(scales))
         self.regressions = [Regression(part, scale) for part, scale in zip(parts, scales, strict=True)]
+
+    @property
+    def spectra(self) -> Spectra:
+        if len(self._inducing_listings):
+            return ()
+        wholes = (regression.neighbourhoods[0] for regression in self.regressions)
+        return [(whole.eigenvalues, whole.eigenvectors.astype(np.float32)) for whole in wholes]
 
     def condition(self, weights: np.ndarray) -> None:
         """Take α, from which the posterior means follow."""
@@ -127,6 +138,16 @@ class Process:
                     own = np.sqrt((variances[:, outputs[0]] - (loadings**2).sum(1)).clip(min=0))[:, None, None]
                     drawn[:, outputs] += own * generator.standard_normal((len(rows), len(outputs), size), np.float32)
             yield rows, drawn
+
+    def _factorise(self, precision: np.ndarray, sides: int) -> list[list[Neighbourhood]]:
+        parts: list[list[Neighbourhood]] = [[] for _ in range(sides)]
+        for _, rows in members(self._tree, self.features):
+            own = self.features.take(rows)
+            for part, covariance, loadings in zip(
+                parts, self.kernel(own, own), self._loadings(self.kernel, own), strict=False
+            ):
+                part.append(Neighbourhood.of(rows, covariance, loadings, precision[rows]))
+        return parts
 
     def _choose_inducing(self, precision: np.ndarray) -> None:
         """By pivoted Cholesky, among listings spread evenly over the history's evidence."""

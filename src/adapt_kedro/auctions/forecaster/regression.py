@@ -96,7 +96,9 @@ class Regression:
         """`covariance` is between the new inputs and the neighbourhood's."""
         part = self.neighbourhoods[neighbourhood]
         # Single precision serves for variances, and this product is most of a large forecast's time.
-        local = covariance @ np.multiply(part.root_precision[:, None], part.eigenvectors, dtype=np.float32)
+        local = (covariance * part.root_precision.astype(np.float32)) @ part.eigenvectors.astype(
+            np.float32, order="C", copy=False
+        )
         return Projection(neighbourhood, loadings, local - loadings @ part.loadings.T if loadings.size else local)
 
     def covariances(self, new: Projection, prior: np.ndarray, left: Rows = ALL, right: Rows = ALL) -> np.ndarray:

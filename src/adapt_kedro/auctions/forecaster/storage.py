@@ -90,6 +90,8 @@ def pack(posterior: Posterior, description: dict[str, Any]) -> Saved:
         "precision": posterior.precision,
         "weights": posterior.weights,
     }
+    for side, (values, vectors) in enumerate(posterior.process.spectra):
+        arrays |= {f"eigenvalues/{side}": values, f"eigenvectors/{side}": vectors}
     drifts = [
         {name: value.tolist() if name in DRIFT_ARRAYS else value for name, value in drift._asdict().items()}
         for drift in posterior.drifts
@@ -113,6 +115,11 @@ def unpack(saved: Saved) -> Posterior:
         arrays["precision"],
         arrays["weights"],
         tuple(Drift(**one | {name: np.array(one[name]) for name in DRIFT_ARRAYS}) for one in description["drifts"]),
+        [
+            (arrays[f"eigenvalues/{side}"], arrays[f"eigenvectors/{side}"])
+            for side in (0, 1)
+            if f"eigenvalues/{side}" in arrays
+        ],
     )
 
 
