@@ -83,6 +83,8 @@ class HeaderSearch:
     supplied: frozenset[str] = frozenset()
     """Names that a constant gives if no header does."""
     keep_others: bool = False
+    parameter: str = "reading"
+    """Where users find the options, for advice in messages."""
 
     def match(self, row: Iterable[object]) -> Header:
         cells = [str(cell).strip() for cell in row]
@@ -160,7 +162,7 @@ class HeaderSearch:
         wanted = []
         for name in header.missing:
             if self._is_bound(name):
-                wanted.append(f"{name} (reading.columns.{name} is {self.mapping[name]!r})")
+                wanted.append(f"{name} ({self.parameter}.columns.{name} is {self.mapping[name]!r})")
             elif name in self.layout.one_of:
                 wanted.append(f"{name} (or {' or '.join(self.layout.one_of[1:])})")
             else:
@@ -178,7 +180,7 @@ class HeaderSearch:
     def _fix(self, name: str) -> str:
         if self.in_memory:
             return f"Name the right column {name!r}."
-        return f"Name the right column {name!r}, or set reading.columns.{name} to its header."
+        return f"Name the right column {name!r}, or set {self.parameter}.columns.{name} to its header."
 
 
 def fit(header: Header) -> tuple[float, int]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.files.cells import SPREADSHEET_ERROR, Parsed, distinct_texts, matches, says_no_value
+from adapt_kedro.files.options import FileOptions
 
 _CENT = "cent"
 _CURRENCIES = {
@@ -47,12 +48,13 @@ class _Numerals:
 
 
 def parse_numbers(
-    columns: Mapping[str, pd.Series], decimal: str | None, source: str, rows: np.ndarray
+    columns: Mapping[str, pd.Series], options: FileOptions, source: str, rows: np.ndarray
 ) -> tuple[dict[str, Parsed], str | None]:
     """Reads all of a table's numbers together, because `0,75` in one column says what `1.234` means in another.
 
     Returns them, and the decimal mark that they share, if any.
     """
+    decimal, parameter = options.decimal, options.parameter
     columns = {name: _unpacked(cells) for name, cells in columns.items()}
     stored = {name: _stored_numbers(cells) for name, cells in columns.items()}
     written = {
@@ -74,9 +76,9 @@ def parse_numbers(
             raise InputError(
                 f"{source}, row {rows[first]}: {name} {numerals.texts[at].as_py()!r} could be "
                 f"{numerals.readings['point'][at]:g} or {numerals.readings['comma'][at]:g}. "
-                "Set reading.decimal to point or comma, whichever is the file's decimal mark."
+                f"Set {parameter}.decimal to point or comma, whichever is the file's decimal mark."
             )
-        parsed[name] = _combine(stored[name], numerals, mark or "point", currency)
+        parsed[name] = _combine(stored[name], numerals, mark or "point", currency, parameter)
     return parsed, decimal or shared_mark
 
 
@@ -165,7 +167,7 @@ def _main_currency(columns: list[_Numerals]) -> str:
     return max(counts, key=counts.__getitem__, default="")
 
 
-def _combine(stored: np.ndarray, numerals: _Numerals, mark: str, currency: str) -> Parsed:
+def _combine(stored: np.ndarray, numerals: _Numerals, mark: str, currency: str, parameter: str) -> Parsed:
     codes = numerals.codes
     blank = says_no_value(numerals.texts)
     named = numerals.currencies != ""
@@ -173,7 +175,7 @@ def _combine(stored: np.ndarray, numerals: _Numerals, mark: str, currency: str) 
     other_mark = numerals.needs(_other(mark))
     complaints = {
         "is not a number": np.isnan(numerals.readings[mark]) & ~blank & ~other_mark,
-        f"is not a number with a decimal {mark} (see reading.decimal)": other_mark,
+        f"is not a number with a decimal {mark} (see {parameter}.decimal)": other_mark,
         f"is in another currency than the rest ({currency})": foreign,
     }
     values = np.where(foreign, np.nan, numerals.readings[mark])[codes]

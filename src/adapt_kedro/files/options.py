@@ -1,6 +1,6 @@
 """The settings that say what a file leaves open."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import ConfigDict, field_validator
 
@@ -12,6 +12,9 @@ class FileOptions(Options):
 
     # `--params reading.sheet=2024` arrives as a number.
     model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    parameter: ClassVar[str] = "reading"
+    """Where users find these settings, for advice in messages."""
 
     columns: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     """Our name for a column, and the file's header for it. An empty header means that the file has no such column."""

@@ -129,6 +129,7 @@ def read_table(
         takes_constants=constants is not None,
         supplied=frozenset(given),
         keep_others=keep_others,
+        parameter=options.parameter,
     )
     if isinstance(content, pd.DataFrame):
         cells = _cells_of_frame(content, search)
@@ -177,7 +178,7 @@ def _understand(cells: Cells, search: HeaderSearch, options: FileOptions, consta
         for column in found
     }
     numeric = {column.name: raw[column.name] for column in found if _is_read_as_numbers(column, raw[column.name])}
-    numbers, decimal = parse_numbers(numeric, options.decimal, search.source, cells.rows)
+    numbers, decimal = parse_numbers(numeric, options, search.source, cells.rows)
     problems = Problems(search.source, cells.rows)
     aligned = _note_ragged_rows(cells, problems)
 

@@ -150,7 +150,7 @@ def _sheet_of_the_table(
     if not names:
         raise InputError(
             f"{search.source} has no {'visible sheet' if wanted is None else f'sheet {wanted!r}'}. "
-            f"Set reading.sheet to one of {', '.join(map(repr, workbook.sheet_names))}."
+            f"Set {search.parameter}.sheet to one of {', '.join(map(repr, workbook.sheet_names))}."
         )
     sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=not _is_ods(data)) for name in names}
     headers = {name: search.best(_top_rows(sheet))[1] for name, sheet in sheets.items()}
@@ -158,7 +158,7 @@ def _sheet_of_the_table(
     if len(complete) > 1:
         raise InputError(
             f"{search.source} has the columns on several sheets: {', '.join(map(repr, complete))}. "
-            "Set reading.sheet to the one to read."
+            f"Set {search.parameter}.sheet to the one to read."
         )
     chosen = complete[0] if complete else max(names, key=lambda name: fit(headers[name]))
     return sheets[chosen]
