@@ -85,6 +85,26 @@ previous_model:
   filepath: ${_results}/{run}/summary.parquet
   metadata: {kedro-viz: {layer: scores}}
 
+train.check:
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/train/check.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
+train.levels:
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/train/levels.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
+forecast.explanations:
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/forecast/explanations.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
+recommend.choices:
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/recommend/choices.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
 forecasts:
   type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/forecast/forecasts.parquet
@@ -115,10 +135,10 @@ recommend.spreadsheet:
   filepath: ${_results}/{run}/{name}.xlsx
   metadata: {kedro-viz: {layer: report}}
 
+# In no layer, as any stage may write one, and kedro-viz drops layers that form a cycle.
 "{run}.{name}_json":
   type: adapt_kedro.runs.datasets.JsonDataset
   filepath: ${_results}/{run}/{name}.json
-  metadata: {kedro-viz: {layer: report}}
 
 "{run}.report":
   type: adapt_kedro.runs.datasets.PageDataset

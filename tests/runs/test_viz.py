@@ -58,7 +58,8 @@ def serve(run_kedro, page, address, tmp_path):
         data_access_manager.reset_fields()
         load_and_populate_data(ROOT, env, extra_params={"data_dir": str(tmp_path)})
         graphs = [page.request.get(f"{address}/api/pipelines/{name}").json() for name in pipelines]
-        assert all(graph["layers"] for graph in graphs)  # kedro-viz drops layers that form a cycle.
+        # It drops layers that form a cycle, as they do if a late table is left to the pattern of the records.
+        assert [graph["selected_pipeline"] for graph in graphs if not graph["layers"]] == []
         return {node["name"]: node["id"] for graph in graphs for node in graph["nodes"] if node["type"] == "data"}
 
     return serve_
