@@ -24,7 +24,7 @@ PARTS = {
     "simulated bidders": {"simulated_bidders": False},
     "the embedding": without("meaning"),
     "shared words": without("words"),
-    "all text": without("meaning", "words", "product"),
+    "both of those": without("meaning", "words"),
     "the item's own terms": without("product"),
     "the rule's terms": without("fee", "pace", "rule"),
     "covariates": without("covariate"),
