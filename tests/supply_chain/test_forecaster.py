@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.supply_chain.agents.built_in import BuiltInAgent
-from adapt_kedro.supply_chain.agents.novices import Undercutter
+from adapt_kedro.supply_chain.agents.novices import DemandPricer, Undercutter
 from adapt_kedro.supply_chain.experiments import practice
 from adapt_kedro.supply_chain.forecaster import storage
 from adapt_kedro.supply_chain.forecaster.model import FORECAST_COLUMNS, PriceForecaster
@@ -103,6 +103,15 @@ def test_a_forecast_in_play_is_the_one_made_after_the_game(games, fitted, day):
     prices, requests = games(4, last_day=day)
     in_play = fitted.predict(prices.drop(columns=["mean_price", "units_ordered"]), requests)
     pd.testing.assert_frame_equal(in_play, fitted.predict(*games(4)).loc[in_play.index], atol=1e-6)
+
+
+def test_a_log_of_some_products_is_not_taken_for_a_slump_in_demand():
+    rng = np.random.default_rng(0)
+    agents = [DemandPricer(rng, level=1, slope=0.5), *(BuiltInAgent(rng) for _ in range(5))]
+    game = Game(agents, np.random.SeedSequence(0)).play()
+    whole = [table.assign(game=0) for table in (price_table(game), request_table(game))]
+    half = [table.query("product <= 8") for table in whole]
+    assert rms_and_coverage(PriceForecaster(), *half)[0] < 1.15 * rms_and_coverage(PriceForecaster(), *whole)[0]
 
 
 def test_rows_come_back_with_their_order_index_and_names(games, fitted):

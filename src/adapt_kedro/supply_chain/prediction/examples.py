@@ -9,7 +9,13 @@ from adapt_kedro.learning.parallel import Compute, parallel_map
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.logs import QUOTES
 from adapt_kedro.supply_chain.prediction.features import FEATURES, HORIZON, MarketHistory
-from adapt_kedro.supply_chain.prediction.replay import by_day_and_product, replay, split_games
+from adapt_kedro.supply_chain.prediction.replay import (
+    by_day_and_product,
+    replay,
+    split_games,
+    stand_ins,
+    with_stand_ins,
+)
 from adapt_kedro.supply_chain.prediction.signals import SIGNALS, game_signals
 
 INPUTS = [*FEATURES, *SIGNALS]
@@ -18,15 +24,17 @@ GAMES_A_BATCH = 50
 
 def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
     """A row for each row of one game's `prices`. `change`, the label, is NaN unless both days had a sale."""
+    day, product = prices["day"].to_numpy(np.int64), prices["product"].to_numpy(np.int64)
+    chosen = stand_ins(prices, requests)
+    prices, requests = with_stand_ins(prices, chosen), with_stand_ins(requests, chosen)
     quoted = prices.reindex(columns=list(QUOTES))
     quotes = np.array([by_day_and_product(prices, quoted[name] / prices["base_price"]) for name in QUOTES])
     history, days = MarketHistory(), list(replay(prices, requests))
     features = np.empty((len(days), rules.PRODUCTS, len(FEATURES)), np.float32)
-    for day, trading_day in enumerate(days):
+    for trading_day in days:
         history.observe(trading_day)
-        features[day] = history.features()
+        features[history.day] = history.features()
     inputs = np.dstack([features, game_signals(days, history.price, quotes)[: len(days)]])
-    day, product = prices["day"].to_numpy(np.int64), prices["product"].to_numpy(np.int64)
 
     mean_price = by_day_and_product(prices, prices["mean_price"] / prices["base_price"])
     later = np.vstack([mean_price[HORIZON:], np.full((HORIZON, rules.PRODUCTS), np.nan)])

@@ -30,6 +30,28 @@ def base_prices(prices: pd.DataFrame) -> np.ndarray:
     return base_price
 
 
+def stand_ins(prices: pd.DataFrame, requests: pd.DataFrame) -> np.ndarray:
+    """For each product, itself, or if the log leaves it out altogether, a logged one: of its segment where possible.
+
+    Demand and the market's averages would otherwise look as if customers had stopped asking for it.
+    """
+    every_product = np.arange(rules.PRODUCTS)
+    is_logged = np.isin(every_product + 1, prices["product"]) | np.isin(every_product + 1, requests["product"])
+    chosen = every_product.copy()
+    for turn, product in enumerate(every_product[~is_logged]):
+        alike = is_logged & (rules.SEGMENT[product] == rules.SEGMENT)
+        candidates = every_product[alike if alike.any() else is_logged]
+        chosen[product] = candidates[turn % len(candidates)]
+    return chosen
+
+
+def with_stand_ins(table: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
+    """`table`, and for each product that is left out a copy of its stand-in's rows."""
+    left_out = np.flatnonzero(chosen != np.arange(rules.PRODUCTS))
+    copies = [table[table["product"] == chosen[product] + 1].assign(product=product + 1) for product in left_out]
+    return pd.concat([table, *copies], ignore_index=True) if copies else table
+
+
 def replay(prices: pd.DataFrame, requests: pd.DataFrame) -> Iterator[TradingDay]:
     """Every day from 0 to the last in `prices`. Reads no label column."""
     low, high = (by_day_and_product(prices, prices[end] / prices["base_price"]) for end in ("low", "high"))
