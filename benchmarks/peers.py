@@ -84,11 +84,11 @@ def draw(summary: pd.DataFrame, path: Path) -> None:
     shown = {protocol: name for protocol, (*_, name) in PROTOCOLS.items() if name}
     ours = summary[(summary["method"] == FORECASTER) & summary["protocol"].isin(shown)]
     figure, (panel,) = panels("ADAPT+ against the best of its peers", "Swoopo and Bidoo, real auctions", height=4.2)
-    position = np.arange(len(ours))
+    position, blank = np.arange(len(ours)), {"color": "white", "pad": 0}
     panel.errorbar(ours["lead"], position, xerr=ours["lead_high"] - ours["lead"], fmt="o", color=PURPLE, capsize=3)
     for at, row in enumerate(ours.itertuples()):
         label = f"{row.nll:.3f} against {row.nll + row.lead:.3f} ({row.rival})"
-        panel.annotate(label, (row.lead, at), (0, 7), textcoords="offset points", ha="center", fontsize=8)
+        panel.annotate(label, (row.lead, at), (0, 7), textcoords="offset points", ha="center", fontsize=8, bbox=blank)
     panel.axvline(0, color=GREY, zorder=0)
     panel.set_yticks(position, ours["protocol"].map(shown))
     panel.set(

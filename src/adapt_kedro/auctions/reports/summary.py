@@ -23,7 +23,7 @@ def sound_rows(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def interval(low: float, high: float) -> str:
-    return "" if np.isnan(low) else f"{low:.3f} to {high:.3f}"
+    return "" if np.isnan(low) or low == high else f"{low:.3f} to {high:.3f}"
 
 
 def listed(names: pd.Series) -> str:
@@ -79,7 +79,7 @@ def headlines(summary: pd.DataFrame) -> list[Headline]:
 def leader_table(summary: pd.DataFrame) -> Table:
     best = leaders(summary)
     columns = {
-        "test": best["protocol"],
+        "test": best["protocol"].str.replace("_", " "),
         "best": best["method"],
         "lead": best["lead"],
         "95% interval": list(map(interval, best["lead_low"], best["lead_high"])),
