@@ -85,6 +85,11 @@ previous_model:
   filepath: ${_results}/{run}/summary.parquet
   metadata: {kedro-viz: {layer: scores}}
 
+reproduce.inference_summary:
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/reproduce/inference_summary.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
 train.check:
   type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/train/check.parquet
