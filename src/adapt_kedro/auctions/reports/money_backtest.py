@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from adapt_kedro.auctions.experiments.money_backtest.recent_average import ITEM, LAST
 from adapt_kedro.auctions.experiments.money_backtest.scores import BASELINE, OURS
-from adapt_kedro.auctions.experiments.money_backtest.stretches import FEWEST_KNOWN, SHUFFLED
+from adapt_kedro.auctions.experiments.money_backtest.stretches import FEWEST_IN_STRETCH, FEWEST_KNOWN, SHUFFLED
 from adapt_kedro.auctions.reports.look import PURPLE, YELLOW
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Headline, Section, Table
@@ -48,7 +48,7 @@ def headline(summary: pd.DataFrame) -> dict[str, Any]:
     rows = summary.astype(object).where(summary.notna(), None).set_index("method").to_dict("index")
     scores = ["revenue_mean", "stretch_error", "mean_absolute_error", "coverage", "pinball", "relative_pinball"]
     return {
-        **{name: value for name, value in rows[OURS].items() if name != "relative_pinball_error"},
+        **{name: value for name, value in rows[OURS].items() if not name.endswith("pinball_error")},
         "last_50_average": {name: rows[BASELINE][name] for name in scores},
         "verdict": " ".join(verdict(summary)),
     }
@@ -70,7 +70,7 @@ def verdict(summary: pd.DataFrame) -> list[str]:
     )
     gap = theirs["relative_pinball"] - ours["relative_pinball"]
     rival = f"each item's {BASELINE}"
-    if abs(gap) > CLEAR * theirs["relative_pinball_error"]:
+    if ours["auctions"] >= FEWEST_IN_STRETCH and abs(gap) > CLEAR * theirs["relative_pinball_error"]:
         share = abs(gap) / theirs["relative_pinball"] if theirs["relative_pinball"] else np.inf
         word, side = ("better", "lower") if gap > 0 else ("worse", "higher")
         compared = f"the forecasts were {word} than {rival}, with a loss {share:.0%} {side}"

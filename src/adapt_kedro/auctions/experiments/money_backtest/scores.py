@@ -46,10 +46,9 @@ def by_item(forecasts: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise(forecasts: pd.DataFrame, stretches: pd.DataFrame) -> pd.DataFrame:
-    """A row for each method. `relative_pinball_error` is the standard error of its difference from ours."""
+    """A row for each method. A pinball loss's `_error` is the standard error of its difference from ours."""
     loss = pinball_loss(forecasts)
     relative = loss / forecasts["retail_price"]
-    ours = relative[forecasts["method"] == OURS].set_axis(forecasts["auction"][forecasts["method"] == OURS])
     each = pd.DataFrame(
         {
             "mean_absolute_error": (forecasts["revenue_mean"] - forecasts["revenue"]).abs(),
@@ -66,5 +65,8 @@ def summarise(forecasts: pd.DataFrame, stretches: pd.DataFrame) -> pd.DataFrame:
         stretches_covered=totals["covered"].sum(min_count=1),
         stretch_error=totals["error"].mean(),
     )
-    error = (relative - forecasts["auction"].map(ours)).groupby(forecasts["method"]).sem()
-    return table.join(each.groupby(forecasts["method"]).mean()).assign(relative_pinball_error=error).reset_index()
+    losses = each[["pinball", "relative_pinball"]]
+    is_ours = forecasts["method"] == OURS
+    ours = losses[is_ours].set_axis(forecasts["auction"][is_ours]).loc[forecasts["auction"]].to_numpy()
+    errors = (losses - ours).groupby(forecasts["method"]).sem().add_suffix("_error")
+    return table.join([each.groupby(forecasts["method"]).mean(), errors]).reset_index()
