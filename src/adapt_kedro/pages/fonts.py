@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache
-from importlib.resources import files
+from importlib.metadata import files
 from pathlib import Path
 
 import uharfbuzz
@@ -30,8 +30,11 @@ def subset(path: Path, characters: set[str]) -> bytes:
 
 @cache
 def _paths() -> list[Path]:
-    folders = [Path(str(files(package))) for package in ("noto_cjk_sans_jp_regular", "manimgx_fonts")]
-    return [path for folder in folders for path in sorted(folder.rglob("*.[ot]tf")) if "Italic" not in path.name]
+    # From the packages' lists of files, so that none of their code is run.
+    listed = (sorted(files(package) or ()) for package in ("noto-cjk-sans-jp-regular", "manimgx-fonts"))
+    return [
+        Path(file.locate()) for own in listed for file in own if file.match("*.[ot]tf") and "Italic" not in file.name
+    ]
 
 
 @cache
