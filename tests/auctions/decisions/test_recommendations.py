@@ -90,6 +90,12 @@ def test_a_rule_that_the_history_has_not_run_is_never_recommended(fit, vectors):
     assert set(table["verdict"][table["listing"] == 2]) == {"no evidence"}
 
 
+@pytest.mark.parametrize(("gain", "verdict"), [(0.2, "switch"), (5, "no evidence")])
+def test_a_listed_rule_without_support_is_left_only_for_a_gain(fit, vectors, gain, verdict):
+    model = fit(ran(50, 1, 0.06), ran(50), ran(9, gain, 0.3))
+    assert set(recommend(model, listing(bid_increment=0.3), embeddings=vectors)["verdict"]) == {verdict}
+
+
 def test_a_history_of_one_rule_says_so(fit, vectors):
     table = recommend(fit(ran(50)), listing(), embeddings=vectors)
     assert table[["status", "verdict", "as_listed"]].to_numpy().tolist() == [["recommended", "only one rule", True]]

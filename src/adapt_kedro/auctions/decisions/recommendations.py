@@ -110,19 +110,21 @@ def _trial_auctions(
 
 
 def _verdicts(table: pd.DataFrame) -> np.ndarray:
-    recommended = table["status"] == RECOMMENDED
-    supported = (~table["extrapolation"]).groupby(table["listing"]).transform("sum")
-    stays, close = (
-        (table[column] & recommended).groupby(table["listing"]).transform("any")
-        for column in ("as_listed", "within_uncertainty")
-    )
-    # A rule that is sure to beat the listed one is worth a switch, even if a third may be as good.
-    beaten = table["as_listed"] & (table["chance_to_beat_recommended"] < CLOSE_CHANCE)
-    return np.select(
-        [supported == 0, supported == 1, beaten.groupby(table["listing"]).transform("any"), close, stays],
-        [NO_EVIDENCE, ONLY_RULE, SWITCH, CLOSE_CALL, KEEP],
-        SWITCH,
-    )
+    def in_listing(rows: pd.Series) -> pd.Series:
+        return rows.groupby(table["listing"]).transform("sum")
+
+    listed, recommended = table["as_listed"], table["status"] == RECOMMENDED
+    supported, untried = in_listing(~table["extrapolation"]), in_listing(listed & table["extrapolation"]) > 0
+    cases = [
+        (supported == 0, NO_EVIDENCE),
+        (supported == 1, ONLY_RULE),
+        (untried & (in_listing(recommended & (table["gain_over_listed"] > 0)) > 0), SWITCH),
+        (untried, NO_EVIDENCE),
+        # A rule that is sure to beat the listed one is worth a switch, even if a third may be as good.
+        (in_listing(listed & (table["chance_to_beat_recommended"] < CLOSE_CHANCE)) > 0, SWITCH),
+        (in_listing(table["within_uncertainty"]) > 0, CLOSE_CALL),
+    ]
+    return np.select([case for case, _ in cases], [verdict for _, verdict in cases], KEEP)
 
 
 def _with_index(own: pd.DataFrame) -> pd.DataFrame:
