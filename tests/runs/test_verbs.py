@@ -104,6 +104,12 @@ def test_an_impossibly_long_auction_is_named_and_moves_no_other_product(here):
     np.testing.assert_allclose(stored("model").predict(listings).mean(), before, rtol=0.05)
 
 
+def test_an_impossibly_long_auction_is_no_part_of_the_actual_revenue(here):
+    rows = pd.read_csv("week.csv").query("auction_id > 'A0300'")
+    rows.assign(bids=[1_000_000, *rows["bids"][1:]]).to_csv("slip.csv", index=False)
+    assert run("update slip.csv --json")["check"]["revenue_actual"] == pytest.approx(0.62 * rows["bids"][1:].sum())
+
+
 def test_a_history_in_which_nothing_has_ended_stops(here):
     assert "No auction has ended" in run("train unfinished.csv", status=1)
     assert len(run("models --json")["models"]) == 2

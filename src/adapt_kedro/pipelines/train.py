@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.decisions.review import AS_FORECAST, Review, review, unseen, with_unknown_ids
+from adapt_kedro.auctions.decisions.review import UNCHANGED, Review, review, unseen, with_unknown_ids
 from adapt_kedro.auctions.decisions.terms import covariates_of as covariates_of_model
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reader import Reading, read_export
+from adapt_kedro.auctions.reading.outliers import is_impossibly_long
 from adapt_kedro.auctions.records import RULE, covariates_of, sound_auctions
 from adapt_kedro.auctions.reports.train import train_report, verdict
 from adapt_kedro.auctions.sources.ingest import SYNTHETIC, from_data, ingest, records_of
@@ -103,15 +104,18 @@ def fit(
     reading: dict[str, Any],
 ) -> tuple[Forecaster, pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     data, history = configurations["data"].iloc[0], sound_auctions(configurations, auctions)
+    # One slip of the keyboard would otherwise be most of the actual revenue.
+    credible = history[~is_impossibly_long(history)]
     if training.update and file:
         earlier = with_encoder(previous.load(), encoder)
         model = earlier.update(history, allow_repeats=training.allow_repeats, source=file.name)
-        provenance, check = Provenance.of(earlier), review(earlier, with_unknown_ids(earlier, history))
+        provenance, check = Provenance.of(earlier), review(earlier, with_unknown_ids(earlier, credible))
     else:
         model = Forecaster(training.seed, str(encoder), covariates=covariates_of(configurations)).fit(history)
-        provenance, check = Provenance(), _review_replaced(previous, history) if file else Review.of_nothing()
+        provenance, check = Provenance(), _review_replaced(previous, credible) if file else Review.of_nothing()
     provenance = provenance.extended(data, file, reading["options"])
     provenance.write_to(model)
+    ledger = model.auctions
     summary = {
         "data": model.data,
         "source": data,
@@ -121,13 +125,13 @@ def fit(
         "mislabelled": len(auctions) - len(history),
         "set_aside": len(set_aside),
         "too_long": len(too_long),
-        "auctions": len(model.auctions),
-        "running": int((~model.auctions["finished"]).sum()),
+        "auctions": len(ledger),
+        "running": int((~ledger["finished"]).sum()),
         "configurations": len(model.configurations),
         "covariates": covariates_of_model(model),
         "replaced_version": next((each.number for each in previous.versions() if each.is_current), None),
         "check": check.total,
-        "drifted": bool((check.groups["finding"] != AS_FORECAST).any()) if check.total else None,
+        "drifted": bool((check.groups["finding"] != UNCHANGED).any()) if check.total else None,
     }
     rules = model.configurations.groupby(RULE)["auctions"].agg(configurations="size", auctions="sum").round()
     title = f"{'Updated' if training.update else 'Trained'} the model"

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from adapt_kedro import Forecaster
-from adapt_kedro.auctions.decisions.review import AS_FORECAST, LONGER, MARKET, SHORTER, review, unseen
+from adapt_kedro.auctions.decisions.review import LONGER, MARKET, SHORTER, UNCHANGED, review, unseen
 from adapt_kedro.auctions.reader import check_auctions
 
 PRICES = pd.Series({"Kettle": 40.0, "Lamp": 60.0, "Drill": 120.0, "Tent": 200.0, "Bike": 450.0})
@@ -24,7 +24,7 @@ def model():
 
 def findings(model, new):
     groups = review(model, new).groups
-    return groups[groups["finding"] != AS_FORECAST].set_index("group")["finding"].to_dict()
+    return groups[groups["finding"] != UNCHANGED].set_index("group")["finding"].to_dict()
 
 
 def test_a_steady_market_seldom_raises_an_alarm(model):

@@ -16,7 +16,7 @@ from adapt_kedro.auctions.records import CONFIGURATION, RULE
 from adapt_kedro.auctions.revenue import per_bid
 
 MARKET = "whole market"
-LONGER, SHORTER, AS_FORECAST = "longer", "shorter", "as forecast"
+LONGER, SHORTER, UNCHANGED = "longer", "shorter", "no clear change"
 # The chance of a false alarm about the whole market, and the same again about any of its parts.
 FALSE_ALARM = 0.025
 # An auction is followed up to this cumulative hazard, which 99% never reach, so that no single one raises an alarm.
@@ -127,7 +127,7 @@ def _groups(model: Forecaster, listings: pd.DataFrame, sums: pd.DataFrame) -> pd
     is_part = groups["by"] != MARKET
     limit = -ndtri(FALSE_ALARM / 2 / np.where(is_part, max(is_part.sum(), 1), 1))
     groups["finding"] = np.select(
-        [groups["surprise"] > limit, groups["surprise"] < -limit], [LONGER, SHORTER], AS_FORECAST
+        [groups["surprise"] > limit, groups["surprise"] < -limit], [LONGER, SHORTER], UNCHANGED
     )
     order = np.lexsort((-groups["surprise"].abs(), is_part))
     return groups.iloc[order][list(GROUP_COLUMNS)].astype(GROUP_COLUMNS).reset_index(drop=True)

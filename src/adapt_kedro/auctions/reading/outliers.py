@@ -16,12 +16,16 @@ _TIMES_THE_USUAL = 100
 _ROWS_LOGGED = 10
 
 
+def is_impossibly_long(auctions: pd.DataFrame) -> np.ndarray:
+    prizes = _prizes(auctions)
+    usual = np.quantile(prizes, 0.9, method="lower")
+    return prizes > np.clip(_TIMES_THE_USUAL * usual, _ALWAYS_POSSIBLE, _NEVER_POSSIBLE)
+
+
 def name_impossibly_long(auctions: pd.DataFrame, source: str, rows: np.ndarray) -> pd.DataFrame:
     """Warns of them, and returns the `file`, `row` and `reason` of each."""
-    bids = auctions["duration"].to_numpy()
-    prizes = bids * (auctions["bid_fee"] + auctions["bid_increment"]).to_numpy() / prize(auctions)
-    limit = np.clip(_TIMES_THE_USUAL * np.quantile(prizes, 0.9, method="lower"), _ALWAYS_POSSIBLE, _NEVER_POSSIBLE)
-    found = np.flatnonzero(prizes > limit)
+    bids, prizes = auctions["duration"].to_numpy(), _prizes(auctions)
+    found = np.flatnonzero(is_impossibly_long(auctions))
     reasons = [
         f"{bids[at]:,} bids on {product!r} would bring in {prizes[at]:,.0f} times its worth"
         for at, product in zip(found, auctions["product"].iloc[found], strict=True)
@@ -38,3 +42,8 @@ def name_impossibly_long(auctions: pd.DataFrame, source: str, rows: np.ndarray) 
     return pd.DataFrame({"file": source, "row": rows[found], "reason": reasons}).astype(
         {"file": "str", "reason": "str"}
     )
+
+
+def _prizes(auctions: pd.DataFrame) -> np.ndarray:
+    """How many times its prize each auction's bids bring in."""
+    return (auctions["duration"] * (auctions["bid_fee"] + auctions["bid_increment"])).to_numpy() / prize(auctions)

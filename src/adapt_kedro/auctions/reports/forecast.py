@@ -51,6 +51,8 @@ def verdict(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str
         f"After costs of {money(cost)}{at_retail}, that is a {'profit' if profit >= 0 else 'loss'} of about "
         f"{money(abs(profit))}. The chance of a loss is {chance(total['loss_probability'])}."
     )
+    if not total["auctions"]:
+        revenue, margin = "Every listing has a quantity of 0, so there is no total.", ""
     name, ranked = names(forecasts, "advice"), _ranked(forecasts)
     more, drop = (name[ranked.index[ranked["advice"] == advice]] for advice in (LIST_MORE, DROP))
     advice = [f"List more of {some_of(more)}."] * bool(len(more))
@@ -166,10 +168,13 @@ def _live(rows: pd.DataFrame, own: list[str], next_bids: int) -> Table:
 
 def _why(rows: pd.DataFrame) -> Table:
     def nearest(shown: pd.DataFrame) -> list[str]:
-        columns = (shown[f"nearest_1_{name}"] for name in ("product", "retail_price", "auctions", "mean"))
+        known = shown.filter(like="nearest_1_").rename(columns=lambda name: name.removeprefix("nearest_1_"))
+        columns = (known[name] for name in ("product", "retail_price", "bid_fee", "bid_increment", "auctions", "mean"))
         return [
-            f"{product} at {money(price)}: {counted(count, 'auction')} of {mean:,.0f} bids" if count > 0 else ""
-            for product, price, count, mean in zip(*columns, strict=True)
+            f"{product} at {money(price)}, {fee:g} / {step:g}: {mean:,.0f} bids over {counted(count, 'auction')}"
+            if count > 0
+            else ""
+            for product, price, fee, step, count, mean in zip(*columns, strict=True)
         ]
 
     effects = EFFECTS | ({"covariates_effect": "covariates"} if (rows["covariates_effect"] != 1).any() else {})

@@ -42,7 +42,7 @@ VERDICTS = {
     CLOSE_CALL: f"The listed rule and another are too close to call: each has at least a {CLOSE_CHANCE:.0%} chance.",
     KEEP: "The listed rule is the best of those that the history has run.",
     ONLY_RULE: "The history has run just one rule on prizes of about this worth, so there is nothing to compare.",
-    NO_EVIDENCE: "The history has too few auctions like this one under any rule.",
+    NO_EVIDENCE: "The history has too few auctions like this one, under its rule or a better one.",
 }
 TERMS = {
     **{name: MONEY_TERMS[name] for name in ("profit", "revenue", "chance of a loss", "rule")},
@@ -57,8 +57,8 @@ TERMS = {
     "chance to be better": "The chance that this rule truly earns more than the recommended one.",
 }
 CAUSE = (
-    "The history shows what happened under each rule, not why. If a rule was kept for special items or times, try it "
-    "out before relying on it."
+    "If a rule was kept for special items or times, try it out before relying on it: the history shows what happened "
+    "under each rule, not why."
 )
 
 
@@ -72,7 +72,8 @@ def choose(recommendations: pd.DataFrame, compared: list[str], own: list[str]) -
     rival = close.drop_duplicates("listing").set_index("listing").reindex(listed.index)
     parts = [
         listed[["data", "listing", "product", "verdict", "retail_price", "fixed_price", "cost", "quantity"]],
-        listed[[*compared, "expected_profit"]].add_prefix("listed_"),
+        listed.filter(["site"]),
+        listed[[*compared, "expected_profit", "extrapolation"]].add_prefix("listed_"),
         best[[*compared, "expected_profit"]].add_prefix("recommended_"),
         best[["gain_over_listed", "shortfall_probability", "similar_auctions"]],
         rival[compared].add_prefix("rival_"),
@@ -107,7 +108,9 @@ def verdict(choices: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
             f"{name[first.index[0]]}: from {_rules(first, 'listed', compared)[0]} to "
             f"{_rules(first, 'recommended', compared)[0]}."
         )
-        paragraphs.append(CAUSE)
+        untried = (choices["listed_extrapolation"] & (choices["verdict"] == SWITCH)).sum()
+        doubt = f" For {counted(untried, 'listing')} it has hardly run the listed rule, so that gain rests on theory."
+        paragraphs.append(CAUSE + doubt * bool(untried))
     if counts[CLOSE_CALL]:
         trials = choices.loc[choices["verdict"] == CLOSE_CALL, "trial_auctions"]
         paragraphs.append(

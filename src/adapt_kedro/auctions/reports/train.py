@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from adapt_kedro.auctions.decisions.review import AS_FORECAST, LONGER, MARKET, SHORTER
+from adapt_kedro.auctions.decisions.review import LONGER, MARKET, SHORTER, UNCHANGED
 from adapt_kedro.auctions.reports.look import BLUE, GREY
 from adapt_kedro.auctions.reports.wording import (
     MADE_UP,
@@ -43,7 +43,8 @@ def verdict(summary: dict[str, Any], groups: pd.DataFrame, levels: pd.DataFrame)
     else:
         paragraphs.append(_trend(levels))
     if version := summary["replaced_version"]:
-        paragraphs.append(f"The model before is kept as version {version}. To go back to it: adapt-kedro rollback")
+        afresh = "" if summary["update"] else "Unlike an update, this starts afresh, with no earlier file. "
+        paragraphs.append(f"{afresh}The model before is kept as version {version}. To go back: adapt-kedro rollback")
     return list(filter(None, paragraphs))
 
 
@@ -66,7 +67,12 @@ def train_report(
         ]
         sections.append(Section("The new auctions, against the last model's forecast", [_groups_table(groups)]))
     for title, rows, dataset, advice in (
-        ("Impossibly long auctions", too_long, "too_long", "They are kept, and count only as very long ones."),
+        (
+            "Impossibly long auctions",
+            too_long,
+            "too_long",
+            "They are kept, but are in no revenue on this page.",
+        ),
         ("Rows set aside", set_aside, "set_aside", "The model has not seen them."),
     ):
         if len(rows):
@@ -120,7 +126,7 @@ def _how_it_did(check: dict[str, float]) -> str:
     return (
         f"Before seeing the {counted(check['auctions'], 'new auction')}, the last model forecast a revenue of "
         f"{money(check['revenue_mean'])}. The actual revenue was {money(actual)}: {_against_forecast(check)}, and "
-        f"{place} its range of {money_range(low, high)}{', as 2 batches in 10 are' * (place == 'outside')}.{running}"
+        f"{place} its range of {money_range(low, high)}.{running}"
     )
 
 
@@ -132,11 +138,11 @@ def _where_it_moved(groups: pd.DataFrame) -> str:
         for way in (LONGER, SHORTER)
         if way in set(parts["finding"])
     ]
-    if market != AS_FORECAST:
+    if market != UNCHANGED:
         where = f" They were most clearly {'; and '.join(moved)}." * bool(moved)
-        return f"The market has drifted: auctions lasted {market} than forecast.{where} The new model allows for it."
+        return f"The market has drifted: auctions lasted {market} than forecast.{where} The model now knows this."
     if moved:
-        return f"Part of the market has drifted: auctions lasted {'; and '.join(moved)}. The new model allows for it."
+        return f"Part of the market has drifted: auctions lasted {'; and '.join(moved)}. The model now knows this."
     return "There is no sign that the market has drifted, as a whole or in any part."
 
 
@@ -168,18 +174,18 @@ def _groups_table(groups: pd.DataFrame) -> Table:
         {
             "part": _names(groups),
             "finding": groups["finding"],
-            "actual against forecast": groups["revenue_actual"] / groups["revenue_forecast"] - 1,
+            "revenue against forecast": groups["revenue_actual"] / groups["revenue_forecast"] - 1,
             "auctions": groups["auctions"],
             "forecast revenue": groups["revenue_forecast"],
             "actual revenue": groups["revenue_actual"],
         }
     )
-    formats = {"actual against forecast": "{:+z,.0%}", "auctions": "{:,}"}
+    formats = {"revenue against forecast": "{:+z,.0%}", "auctions": "{:,}"}
     return Table(
         rows,
         formats | dict.fromkeys(["forecast revenue", "actual revenue"], money),
         "The whole market, and then its parts, the most surprising first. Parts with under 10 auctions are left out.",
-        groups["finding"] != AS_FORECAST,
+        groups["finding"] != UNCHANGED,
         "train.check",
     )
 

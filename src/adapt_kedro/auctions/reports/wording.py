@@ -38,7 +38,7 @@ def chance(probability: float) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def above_or_below(ratio: float, more: str = "above", less: str = "below") -> str:
@@ -54,10 +54,12 @@ def some_of(names: Iterable[str]) -> str:
 
 
 def names(listings: pd.DataFrame, answer: str) -> pd.Series:
-    """Each product, with its price if it has several, and its number if that still leaves more than one `answer`."""
+    """Each product, with its price and site if there are several, and its number if that leaves two `answer`s."""
     product, price = listings["product"], listings["retail_price"]
     priced = product + " at " + price.map({each: money(each) for each in price.unique()})
     name = product.where(price.groupby(product).transform("nunique") == 1, priced)
+    if "site" in listings and listings["site"].nunique() > 1:
+        name += listings["site"].map(lambda site: f", {site}" * bool(site))
     numbered = name + " (listing " + listings["listing"].astype(str) + ")"
     return name.where(listings[answer].groupby(name).transform("nunique") == 1, numbered)
 
