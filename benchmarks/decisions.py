@@ -9,7 +9,7 @@ from simulated_sites import Site, catalogue
 
 from adapt_kedro import Forecaster, Rolling, backtest_revenue, forecast_revenue, forecast_total, recommend
 from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION, ONLY_RULE, RECOMMENDED
-from adapt_kedro.auctions.experiments.money_backtest.scores import OURS
+from adapt_kedro.auctions.experiments.money_backtest.scores import OURS, pinball_loss
 from adapt_kedro.auctions.records import CONFIGURATION, covariates_of, sound_auctions
 from adapt_kedro.auctions.revenue import per_bid, revenue_of
 from adapt_kedro.auctions.sources.synthetic import Market, make_configurations, simulate
@@ -104,6 +104,9 @@ def bidoo() -> None:
     print(*peers.items(), sep="\n")
     result = backtest_revenue(history, peers, covariates=covariates, rolling=rolling, embeddings=data.embeddings)
     show(f"Rolling backtest. Data: {data.name}", result.summary.set_index("method").T, 4)
+    forecasts = result.forecasts.assign(loss=pinball_loss(result.forecasts))
+    by_price = forecasts.groupby([pd.cut(forecasts["retail_price"], [0, 3000, np.inf]), "method"])["loss"]
+    show("Its pinball loss, by retail price", by_price.agg(["size", "mean"]), 2)
     show("Its stretches", result.stretches[result.stretches["method"] == OURS].set_index("stretch"), 0)
 
 
