@@ -80,6 +80,11 @@ previous_model:
   filepath: ${_results}/{run}/calibration.parquet
   metadata: {kedro-viz: {layer: scores}}
 
+"{run}.{kind}_summary":
+  type: adapt_kedro.runs.datasets.TableDataset
+  filepath: ${_results}/{run}/{kind}_summary.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
 "{run}.summary":
   type: adapt_kedro.runs.datasets.TableDataset
   filepath: ${_results}/{run}/summary.parquet

@@ -1,5 +1,6 @@
 """The one map that all independent fits go through."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -34,7 +35,8 @@ def parallel_map(
     with _backend(compute):
         calls = (delayed(_on_one_thread)(function, task) for task in tasks)
         results = Parallel(return_as="generator", batch_size=1)(calls)
-        return list(tqdm(results, desc=label, total=len(tasks), mininterval=1 if sys.stderr.isatty() else 15, ncols=90))
+        is_quiet, seconds = logging.getLogger("adapt_kedro").level > logging.INFO, 1 if sys.stderr.isatty() else 15
+        return list(tqdm(results, desc=label, total=len(tasks), mininterval=seconds, ncols=90, disable=is_quiet))
 
 
 def _on_one_thread(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
