@@ -147,6 +147,14 @@ def test_a_forecast_never_passes_for_one_from_another_history(run_kedro, trained
         run_kedro("forecast", data, {"auctions": trained / "listings.csv"})
 
 
+def test_a_workbook_never_holds_only_some_of_the_listings(run_kedro, data, monkeypatch):
+    monkeypatch.setattr("adapt_kedro.pipelines.listings.MOST_IN_A_WORKBOOK", 5)
+    run_kedro("forecast", data)
+    catalog = open_catalog(data_dir=data)
+    assert "Open the CSV" in catalog.load("forecast.forecasts_xlsx")["note"][0]
+    assert len(catalog.load("forecast.spreadsheet")) == 6
+
+
 def test_a_missing_file_is_named(run_kedro, data):
     with pytest.raises(InputError, match=r"absent\.csv"):
         run_kedro("forecast", data, {"listings": "absent.csv"})

@@ -167,6 +167,18 @@ def test_an_update_reads_its_export_as_the_last_one_was_read(here):
     assert "no column for bid_fee" in run("update 4.csv", status=1)
 
 
+def test_one_sites_constants_are_never_taken_for_anothers(here):
+    rows = pd.read_csv("no_rule_columns.csv")
+    for part in range(3):
+        rows[part::3].to_csv(f"{part}.csv", index=False)
+    run(f"train 0.csv --set site=UK {RULE}")
+    assert "no column for bid_fee" in run("update 1.csv --set site=DE", status=1)
+    run("update 1.csv --set site=DE --set bid_fee=0.5 --set bid_increment=0.01")
+    assert "no column for bid_fee" in run("update 2.csv", status=1)
+    run("update 2.csv --set site=UK")
+    assert stored("model").auctions.groupby("site")["bid_fee"].agg(set).to_dict() == {"UK": {0.6}, "DE": {0.5}}
+
+
 def test_rows_without_ids_are_added_twice_only_on_request(here):
     for name in ("history", "week"):
         pd.read_csv(f"{name}.csv").drop(columns="auction_id").to_csv(f"{name}.csv", index=False)

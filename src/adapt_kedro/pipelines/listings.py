@@ -17,6 +17,8 @@ MODEL_INPUTS = ["model", "listings", "params:encoder"]
 # What the results add to the listings, and so what a user's own column cannot be called.
 LABELS = ["data", "listing"]
 MOST_PRINTED = 10
+# A workbook is built cell by cell in memory, which for many more would take minutes and gigabytes.
+MOST_IN_A_WORKBOOK = 100_000
 
 
 def listings_node() -> Node:
@@ -67,6 +69,9 @@ def own_headers(model: Forecaster, listings: pd.DataFrame, results: pd.DataFrame
 
 def for_a_workbook(table: pd.DataFrame, own: list[str], answers: list[str]) -> pd.DataFrame:
     """What a reader looks for comes first: their own columns, the product and the answers."""
+    if len(table) > MOST_IN_A_WORKBOOK:
+        # No rows at all, since a part of them could be added up for the whole.
+        return pd.DataFrame({"note": [f"A workbook takes at most {MOST_IN_A_WORKBOOK:,} listings. Open the CSV file."]})
     first = ["listing", *own, "product", *answers]
     return table[[*first, *table.columns.drop([*first, "data"]), "data"]]
 

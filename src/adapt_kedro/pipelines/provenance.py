@@ -1,4 +1,4 @@
-"""What a saved model notes about its history: the files that it has seen, and how the last one was read."""
+"""What a saved model notes about its history: the files that it has seen, and how each was read."""
 
 import re
 from typing import Any, Self
@@ -19,13 +19,16 @@ class Source(BaseModel):
     label: str
     checksum: str = ""
     """A file's SHA-256, or the start of it. Built-in data has none."""
-    sheet: str | None = None
+    options: dict[str, Any] = {}
+    """The reading options that describe the export, and so hold for the next one."""
+
+    @property
+    def site(self) -> str | None:
+        return self.options.get("constants", {}).get("site")
 
 
 class Provenance(BaseModel):
     sources: list[Source] = []
-    reading: dict[str, Any] = {}
-    """The options that describe the export, and so hold for the next one."""
 
     @classmethod
     def of(cls, model: Forecaster) -> Self:
@@ -39,12 +42,16 @@ class Provenance(BaseModel):
         model.notes[NOTE], model.data = self.model_dump(mode="json"), self.label
 
     def extended(self, data: str, file: GivenTable | None, options: dict[str, Any]) -> Self:
-        source = Source(label=data, checksum=file.checksum if file else "", sheet=options.get("sheet"))
-        return type(self)(sources=[*self.sources, source], reading=options)
+        source = Source(label=data, checksum=file.checksum if file else "", options=options)
+        return type(self)(sources=[*self.sources, source])
 
     def sheets_seen(self, file: GivenTable) -> list[str | None]:
         """Empty unless the model has seen `file`, under whatever name."""
-        return [seen.sheet for seen in self.sources if seen.checksum and file.checksum.startswith(seen.checksum)]
+        return [
+            seen.options.get("sheet")
+            for seen in self.sources
+            if seen.checksum and file.checksum.startswith(seen.checksum)
+        ]
 
     @property
     def is_synthetic(self) -> bool:
@@ -57,9 +64,17 @@ class Provenance(BaseModel):
             labels[1:-1] = [f"{len(labels) - 2} more"]
         return " + ".join(labels)
 
+    def usual(self, site: object = None) -> Reading:
+        """How the last export was read. Where each site is given as a constant, the last one of `site`."""
+        alike = [source for source in self.sources if site in (None, source.site)]
+        if not alike or (alike[-1].site is not None and len({source.site for source in alike} - {None}) > 1):
+            return Reading()
+        return Reading(**alike[-1].options)
+
     def for_listings(self, reading: Reading) -> Reading:
         """Listings are often typed by hand, so the export's units and format are not assumed of them."""
-        return reading.over(Reading(**{name: self.reading.get(name, {}) for name in ("columns", "constants")}))
+        usual = self.usual((reading.constants | reading.listings.constants).get("site"))
+        return reading.over(Reading(columns=usual.columns, constants=usual.constants))
 
 
 def lasting_options(reading: Reading, export: Export) -> dict[str, Any]:

@@ -151,7 +151,7 @@ def _keep_real_model(previous: PreviousModel) -> None:
 def _as_last_time(model: Forecaster, file: GivenTable, reading: Reading, training: Training) -> tuple[Reading, Reading]:
     """`reading` with the model's covariates, and the options with which its last export was read."""
     provenance, covariates = Provenance.of(model), covariates_of_model(model)
-    usual = Reading(**provenance.reading)
+    usual = provenance.usual(reading.constants.get("site"))
     if reading.over(usual).sheet in provenance.sheets_seen(file) and not training.allow_repeats:
         raise InputError(f"The saved model has already seen {file.label}; its auctions would count twice.")
     if further := [name for name in reading.covariates if name not in covariates]:

@@ -27,7 +27,7 @@ from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import MOST_ROWS, Headline, Section, Table, render_report
 
 MOST_PLOTTED, MOST_DROPS, LONGEST_LABEL = 20, 100, 28
-WORKBOOK = "forecasts.xlsx"
+EVERY_ROW = "forecasts.csv"
 EFFECTS = {"site_effect": "your market", "product_effect": "this product", "rule_effect": "this rule"}
 TERMS = MONEY_TERMS | {
     LIST_MORE: f"The model is at least {SURE:.0%} sure that such auctions make a profit on average.",
@@ -135,7 +135,7 @@ def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, A
     table = table if table["note"].any() else table.drop(columns="note")
     formats = dict.fromkeys(["profit", "revenue", "cost", "retail"], money) | {"chance of a loss": chance}
     table = yours(table, rows[total["own_columns"]])
-    return Table(table, formats | {"quantity": "{:,}"}, caption, rows["advice"] == DROP, WORKBOOK)
+    return Table(table, formats | {"quantity": "{:,}"}, caption, rows["advice"] == DROP, EVERY_ROW)
 
 
 def _on_shown(rows: pd.DataFrame, write: Callable[..., list[str]], *arguments: object) -> pd.Series:
@@ -163,7 +163,7 @@ def _live(rows: pd.DataFrame, own: list[str], next_bids: int) -> Table:
         "revenue": money,
     }
     caption = "Averages, given the bids that each has had. Revenue includes those bids."
-    return Table(yours(pd.DataFrame(ours), rows[own]), formats, caption, rest=WORKBOOK)
+    return Table(yours(pd.DataFrame(ours), rows[own]), formats, caption, rest=EVERY_ROW)
 
 
 def _why(rows: pd.DataFrame) -> Table:

@@ -64,7 +64,8 @@ CAUSE = (
 
 def choose(recommendations: pd.DataFrame, compared: list[str], own: list[str]) -> pd.DataFrame:
     """A row for each listing: its listed rule, the recommended one, and the strongest rival in a close call."""
-    status = recommendations["status"]
+    # With no evidence about the listed rule, a rule that looks worse is no advice.
+    status = recommendations["status"].where(recommendations["verdict"] != NO_EVIDENCE)
     listed = recommendations[recommendations["as_listed"]].set_index("listing", drop=False)
     best = recommendations[status == RECOMMENDED].set_index("listing").reindex(listed.index)
     close = recommendations[(status == SUPPORTED) & recommendations["within_uncertainty"]]
