@@ -6,7 +6,7 @@ from scipy import stats
 from adapt_kedro.auctions.experiments.comparison import Resampled, summarise
 from adapt_kedro.auctions.experiments.score_stage import PERIOD_SCORES
 from adapt_kedro.auctions.experiments.tables import joined
-from adapt_kedro.auctions.reports.summary import verdict
+from adapt_kedro.auctions.reports.summary import SYNTHETIC, verdict
 
 GAPS = np.random.default_rng(0).normal(0.05, 0.2, 12)
 
@@ -45,4 +45,5 @@ def test_the_verdict_says_where_the_forecaster_is_beaten_and_leaves_mislabelled_
         "On close its lead could be chance.",
         f"On lost, GT2 beats ADAPT+ by {1 - GAPS.mean():.3f} nats, which is beyond chance.",
         "Leave aside the paper's doubtful, whose scores rest on mislabelled rows.",
+        SYNTHETIC,
     ]

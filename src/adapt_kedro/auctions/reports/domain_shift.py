@@ -3,7 +3,6 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from adapt_kedro.auctions.experiments.methods import TRUTH
 from adapt_kedro.auctions.experiments.protocols import ROLES
 from adapt_kedro.auctions.experiments.timing import auctions_of
 from adapt_kedro.auctions.reports.drawing import MOST_PANELS, nll_by_method
@@ -21,10 +20,6 @@ from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Section, render_report
 
 DESIGN = "Each test hides a whole site, bid increment or bid fee from every method, and then asks it to forecast there."
-SYNTHETIC = (
-    "These auctions are simulated, from the very games that GT2 and GT3 assume, which favours those two. For real "
-    "auctions, add --env real."
-)
 
 
 def domain_shift_report(
@@ -49,7 +44,7 @@ def domain_shift_report(
         "Forecasts on new sites and under new rules",
         data,
         sections,
-        verdict(summary, "shifts") + [SYNTHETIC] * (TRUTH in summary["method"].unique()),
+        verdict(summary, "shifts"),
         headlines(sound_rows(summary)),
         glossary(names, summary["method"].unique()),
     )

@@ -9,6 +9,10 @@ from adapt_kedro.auctions.sources.swoopo import MISLABELLED_NOTE
 from adapt_kedro.pages.report import Headline, Table
 
 MOST_HEADLINES = 4
+SYNTHETIC = (
+    "These auctions are simulated, from the very games that GT2 assumes, which favours it. For real "
+    "auctions, add --env real."
+)
 
 
 def leaders(summary: pd.DataFrame) -> pd.DataFrame:
@@ -35,10 +39,10 @@ def verdict(summary: pd.DataFrame, tests: str = "tests") -> list[str]:
     """Where ADAPT+, or else the usual leader, is best, and where it is not. `tests` names the protocols as a plural."""
     trusted = sound_rows(summary)
     doubtful = summary.drop(trusted.index)["protocol"].drop_duplicates()
-    if doubtful.empty:
-        return _standing(trusted, tests)
-    warning = f"Leave aside the paper's {listed(doubtful)}, whose scores rest on mislabelled rows."
-    return [*(_standing(trusted, f"sound {tests}") if len(trusted) else []), warning]
+    paragraphs = _standing(trusted, f"sound {tests}" if len(doubtful) else tests) if len(trusted) else []
+    if len(doubtful):
+        paragraphs.append(f"Leave aside the paper's {listed(doubtful)}, whose scores rest on mislabelled rows.")
+    return paragraphs + [SYNTHETIC] * ({TRUTH, "GT2"} <= set(summary["method"]))
 
 
 def _standing(summary: pd.DataFrame, tests: str) -> list[str]:
@@ -47,8 +51,8 @@ def _standing(summary: pd.DataFrame, tests: str) -> list[str]:
         return ["Only GT1 was run, so there is nothing to compare it with."]
     ours = FORECASTER if FORECASTER in summary["method"].unique() else best["method"].mode().iloc[0]
     won, lost = best[best["method"] == ours], best[best["method"] != ours]
-    every = "both" if len(best) == 2 else f"all {len(best)}"
-    where = every if lost.empty else f"{len(won) or 'none'} of the {len(best)}"
+    every, none = ("both", "neither") if len(best) == 2 else (f"all {len(best)}", "none")
+    where = every if lost.empty else f"{len(won) or none} of the {len(best)}"
     opening = f"{ours} forecasts best on {where} {tests}."
     if len(best) == 1:
         opening = f"{best['method'].iloc[0]} forecasts best on {best['protocol'].iloc[0]}."
