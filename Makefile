@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The peers ask for an older pandas or PyTorch than they need, so they go in unchecked, in an environment of their own.
 PEERS := lifelines==0.30.3 ngboost==0.7.1 lightgbmlss==0.6.1
 BENCHMARK_BIN := .venv-benchmarks/bin
-BENCHMARKS ?= speed adapt decisions ablation peers reader supply_chain
+BENCHMARKS ?= speed adapt forecaster decisions ablation peers reader supply_chain
 OLDEST_BIN := .venv-oldest/bin
 PYTEST := -m pytest --numprocesses=2 --dist=loadfile
 TORCH := $(shell grep '^torch==' constraints.txt)

@@ -1,13 +1,9 @@
-"""How torch uses the cores of one process. Results never depend on their number."""
+"""Holds torch to one thread, so that results never depend on the number of cores."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
 
 import torch
-
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -19,10 +15,3 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-def map_chunks(function: Callable[..., Result], chunks: Sequence[tuple[Any, ...]]) -> list[Result]:
-    """`[function(*chunk) for chunk in chunks]`, with torch's threads each taking whole chunks."""
-    threads = torch.get_num_threads()
-    with one_thread(), ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        return list((pool.map if min(threads, len(chunks)) > 1 else map)(lambda chunk: function(*chunk), chunks))
