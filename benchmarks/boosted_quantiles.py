@@ -7,7 +7,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.forecaster.exposure import theory_bids
+from adapt_kedro.auctions.records import theory_bids
 from adapt_kedro.auctions.revenue import LEVELS
 
 MOST_ROUNDS = 300

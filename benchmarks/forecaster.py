@@ -8,8 +8,7 @@ import pandas as pd
 from common import cpu_seconds, load, show
 
 from adapt_kedro import Forecaster
-from adapt_kedro.auctions.forecaster.exposure import theory_bids
-from adapt_kedro.auctions.records import CONFIGURATION, covariates_of
+from adapt_kedro.auctions.records import CONFIGURATION, covariates_of, theory_bids
 
 KNOWN_SHARE = 0.8
 WELL_KNOWN = 100

@@ -193,3 +193,12 @@ def test_mistakes_are_named(model, vectors):
         model.predict(listing(), vectors.iloc[:, :5])
     with pytest.raises(InputError, match="no parameter sead"):
         Forecaster().set_params(sead=1)
+
+
+def test_beyond_the_known_prices_what_was_learned_at_their_edge_carries_on_with_growing_doubt():
+    auctions = site(0, 3000)
+    auctions["duration"] = np.ceil(auctions["duration"] * (auctions["retail_price"] / 20) ** 0.3)
+    prices = auctions["retail_price"].max() * np.array([1, 3, 100])
+    forecast = Forecaster().fit(auctions, VECTORS).predict(listing(retail_price=prices, bid_increment=0.02), VECTORS)
+    np.testing.assert_allclose(forecast.quantile(0.5) / prices, forecast.quantile(0.5)[0] / prices[0], rtol=0.08)
+    assert (np.diff(forecast.log_mean_error) > 0.05).all()

@@ -11,9 +11,10 @@ from scipy.optimize import minimize
 from sklearn.gaussian_process.kernels import RBF, Matern
 
 from adapt_kedro import Forecaster, ForecasterSettings
-from adapt_kedro.auctions.forecaster.exposure import KNOTS, Spells, tally, theory_bids
+from adapt_kedro.auctions.forecaster.exposure import KNOTS, Spells, tally
 from adapt_kedro.auctions.forecaster.kernels import Pairs
 from adapt_kedro.auctions.forecaster.prior_mean import prior_log_hazard
+from adapt_kedro.auctions.records import theory_bids
 
 random = np.random.default_rng(0)
 MIXED = listing(
@@ -114,7 +115,7 @@ def test_the_kernel_is_positive_definite_with_its_stated_diagonal_and_formulas()
         np.testing.assert_allclose(matrix, matrix.T, atol=1e-6)
         np.testing.assert_allclose(np.diag(matrix), diagonal, rtol=1e-5)
         assert np.linalg.eigvalsh(matrix).min() > 0
-    scales, log_price = ForecasterSettings().length_scales, np.log(features.price)[:, None]
+    scales, log_price = ForecasterSettings().length_scales, np.log(features.held_price)[:, None]
     pairs = Pairs(features, features, scales)
     np.testing.assert_allclose(pairs.price_range, RBF(scales.price_range)(log_price), atol=1e-6)
     np.testing.assert_allclose(pairs.price, Matern(scales.price, nu=0.5)(log_price), atol=1e-6)

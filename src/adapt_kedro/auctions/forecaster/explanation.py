@@ -51,7 +51,7 @@ def _effects(query: Query, posterior: Posterior) -> pd.DataFrame:
     def decompose(leaf: int, rows: np.ndarray) -> None:
         features = query.features.take(rows)
         total, variances, _ = posterior.process.moments(leaf, features)
-        variances[:, 0] += query.drift_variance[rows]
+        variances[:, 0] += query.level_variance[rows]
         so_far, scale = 0 * total, query.scale[rows] * np.exp(-query.level[rows])
         for step, cause in enumerate([None, *CAUSES]):
             if cause in causes:

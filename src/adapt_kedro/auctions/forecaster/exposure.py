@@ -3,9 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-
-from adapt_kedro.auctions.records import prize
 
 # Each bin's start; the last bin is open. They are 10% wide where most auctions end.
 KNOTS = np.concatenate(
@@ -24,23 +21,18 @@ LOG_CENTRES = np.log([KNOTS[1] / 1.5, *np.sqrt(KNOTS[1:-1] * KNOTS[2:]), KNOTS[-
 CHUNK = 500_000
 
 
-def theory_bids(listings: pd.DataFrame) -> np.ndarray:
-    """v / (b + d): the duration at which bidders, taken together, pay what the prize is worth."""
-    return prize(listings) / (listings["bid_fee"].to_numpy(float) + listings["bid_increment"].to_numpy(float))
-
-
 def bin_of(time: np.ndarray) -> np.ndarray:
     return np.searchsorted(KNOTS, time, side="right") - 1
 
 
 class Spells(NamedTuple):
-    """`count` auctions of a listing lasted `duration` rounds or, if not `finished`, at least that many."""
+    """`weight` auctions of a listing lasted `duration` rounds or, if not `finished`, at least that many."""
 
     listing: np.ndarray
     period: np.ndarray
     duration: np.ndarray
     finished: np.ndarray
-    count: np.ndarray
+    weight: np.ndarray
 
 
 class Tally(NamedTuple):
@@ -62,14 +54,14 @@ def tally(spells: Spells, scale: np.ndarray, listings: int) -> Tally:
     ended, left, partial = np.zeros((3, listings * BINS))
     for start in range(0, len(scale), CHUNK):
         rows = slice(start, start + CHUNK)
-        listing, _, duration, finished, count = (column[rows] for column in spells)
+        listing, _, duration, finished, auctions = (column[rows] for column in spells)
         low, high = (duration - 1) / scale[rows], (duration - 1 + finished) / scale[rows]
         first = bin_of(low)
         pieces = bin_of(high) - first + 1
         spell = np.repeat(np.arange(len(low)), pieces)
         bins = first[spell] + np.arange(len(spell)) - (pieces.cumsum() - pieces)[spell]
         begin, end = np.maximum(low[spell], KNOTS[bins]), np.minimum(high[spell], np.append(KNOTS[1:], np.inf)[bins])
-        weight = count[spell] * np.where(finished[spell], (end - begin) * scale[rows][spell], 1)
+        weight = auctions[spell] * np.where(finished[spell], (end - begin) * scale[rows][spell], 1)
         cell = listing[spell].astype(np.int64) * BINS + bins
         np.add.at(left, cell, weight)
         np.add.at(ended, cell, weight * finished[spell])

@@ -47,6 +47,8 @@ class Features:
     """A position among the known sites, or beyond them for an unseen one."""
     price: np.ndarray
     """The retail price, in the site's usual fees."""
+    held_price: np.ndarray
+    """The same, held within the prices that the site has had, so that what was learned at their edge carries on."""
     fee: np.ndarray
     """The fee, in the site's usual fees."""
     increment_share: np.ndarray
@@ -110,6 +112,8 @@ class Encoding:
 
     usual_fees: pd.Series
     """The geometric mean of each site's fees."""
+    price_ranges: pd.DataFrame
+    """Each site's `min` and `max` retail price."""
     covariates: tuple[Covariate, ...]
 
     @classmethod
@@ -117,7 +121,8 @@ class Encoding:
         """Each column of `listings` beyond the site and the configuration is a covariate."""
         covariates = listings.columns.drop(["site", *CONFIGURATION])
         usual = np.exp(np.log(listings["bid_fee"]).groupby(listings["site"], sort=False).mean())
-        return cls(usual, tuple(Covariate.of(listings[name]) for name in covariates))
+        ranges = listings.groupby("site")["retail_price"].agg(["min", "max"])
+        return cls(usual, ranges, tuple(Covariate.of(listings[name]) for name in covariates))
 
     def features(self, listings: pd.DataFrame, embeddings: pd.DataFrame) -> Features:
         product, names = pd.factorize(listings["product"])
@@ -128,16 +133,15 @@ class Encoding:
         unit = np.where(np.isnan(usual), fee, usual.clip(fee / FEE_BAND, fee * FEE_BAND))
         usual = np.where(np.isnan(usual), fee, usual)
         coordinates = [covariate.coordinates(listings[covariate.name]) for covariate in self.covariates]
+        lowest, highest = self.price_ranges.reindex(listings["site"]).to_numpy(float).T
+        amounts = retail / unit, np.fmin(np.fmax(retail, lowest), highest) / unit, fee / usual
         # Rounded, so that amounts in another currency give the very same numbers.
-        ratios = np.round([retail / unit, fee / usual, increment / (fee + increment), fixed / retail], 9)
         return Features(
             Products.of(embeddings.loc[names]),
             product,
             _codes(self.usual_fees.index, listings["site"]),
-            ratios[0].clip(min=1e-9),
-            ratios[1].clip(min=1e-9),
-            ratios[2],
-            ratios[3],
+            *np.round(amounts, 9).clip(min=1e-9),
+            *np.round([increment / (fee + increment), fixed / retail], 9),
             np.column_stack(coordinates) if coordinates else np.zeros((len(listings), 0)),
         )
 

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from adapt_kedro.auctions.forecaster.basis import Basis
 from adapt_kedro.auctions.forecaster.drift import Drift, infer_drift
-from adapt_kedro.auctions.forecaster.exposure import CHUNK, Spells, bin_of, tally, theory_bids
+from adapt_kedro.auctions.forecaster.exposure import CHUNK, Spells, bin_of, tally
 from adapt_kedro.auctions.forecaster.features import Encoding
 from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.kernels import Kernel
@@ -19,6 +19,7 @@ from adapt_kedro.auctions.forecaster.process import Process
 from adapt_kedro.auctions.forecaster.regression import Regression
 from adapt_kedro.auctions.forecaster.settings import DriftSettings, ForecasterSettings
 from adapt_kedro.auctions.forecaster.variances import learn_variances
+from adapt_kedro.auctions.records import theory_bids
 
 TOLERANCE = 1e-4
 # The levels over time and θ are updated in turn, until no level moves by more than this.

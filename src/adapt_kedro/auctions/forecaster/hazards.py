@@ -39,9 +39,9 @@ class Hazards:
     def averaged(cls, scale: np.ndarray, log_hazard: np.ndarray, deviations: np.ndarray, functions: np.ndarray) -> Self:
         """The mixture over log hazards `log_hazard + ε·functions`, where each εₖ is normal with its own deviation."""
         rates, points = np.empty_like(log_hazard), _points(len(functions)).astype(np.float32)
-        integral = np.triu(np.ones((BINS - 1, BINS - 1))) * WIDTHS[:, None]
-        log_hazard, deviations, functions, integral = (
-            array.astype(np.float32) for array in (log_hazard[:, :-1], deviations, functions[:, :-1], integral)
+        integral = (np.triu(np.ones((BINS - 1, BINS - 1))) * WIDTHS[:, None]).astype(np.float32)
+        log_hazard, deviations, functions = (
+            array.astype(np.float32) for array in (log_hazard[:, :-1], deviations, functions[:, :-1])
         )
         for start in range(0, len(scale), TILE):
             rows = slice(start, start + TILE)

@@ -48,8 +48,8 @@ class Pairs:
 
     @cached_property
     def price_close(self) -> np.ndarray:
-        """exp(−Δ log price / ℓ), with a short ℓ."""
-        return _decay(self._log_price_gap, self.scales.price_close)
+        """exp(−Δ log price / ℓ), with a short ℓ. This and the next read the price itself, not the held one."""
+        return _decay(_gap(np.log(self.left.price), np.log(self.right.price)), self.scales.price_close)
 
     @cached_property
     def price_exact(self) -> np.ndarray:
@@ -111,7 +111,7 @@ class Pairs:
 
     @cached_property
     def _log_price_gap(self) -> np.ndarray:
-        return _gap(np.log(self.left.price), np.log(self.right.price))
+        return _gap(np.log(self.left.held_price), np.log(self.right.held_price))
 
     @cached_property
     def _products(self) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.forecaster.repeats import count_unmarked_repeats, supersede
-from adapt_kedro.auctions.records import CONFIGURATION
+from adapt_kedro.auctions.records import CONFIGURATION, OUTCOME
 from adapt_kedro.errors import InputError
 from adapt_kedro.files.cells import TEXT
 
 # Memory grows by about 20 kB a listing.
 MOST_LISTINGS = 500_000
 MOST_SITES = 200
-OUTCOME = ["duration", "finished", "date", "sequence", "auction_id"]
 BATCH_COLUMNS = ["rows", "added", "finished", "corrected", "repeated"]
 
 

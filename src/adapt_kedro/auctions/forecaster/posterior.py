@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from adapt_kedro.auctions.forecaster.basis import Basis
 from adapt_kedro.auctions.forecaster.drift import Drift
-from adapt_kedro.auctions.forecaster.exposure import BINS, theory_bids
+from adapt_kedro.auctions.forecaster.exposure import BINS
 from adapt_kedro.auctions.forecaster.features import Encoding, Features
 from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.kernels import Kernel
@@ -21,6 +21,7 @@ from adapt_kedro.auctions.forecaster.ledger import Ledger, distinct_rows
 from adapt_kedro.auctions.forecaster.periods import days
 from adapt_kedro.auctions.forecaster.prior_mean import prior_log_hazard
 from adapt_kedro.auctions.forecaster.process import Process, Spectra
+from adapt_kedro.auctions.records import theory_bids
 
 MOST_THREADS = 8
 # Hazards drawn at a time, which bounds memory.
@@ -41,7 +42,8 @@ class Query(NamedTuple):
     scale: np.ndarray
     """The bids in a unit of time: theory's, at the site's level."""
     level: np.ndarray
-    drift_variance: np.ndarray
+    level_variance: np.ndarray
+    """What drift, and a price beyond the known ones, add to the variance of θ₀."""
     kind: np.ndarray
     """Numbers that are equal where listings differ in nothing but their scale, as they do on two past days."""
 
@@ -77,6 +79,7 @@ class Posterior:
         for site, drift in enumerate(self.drifts):
             own = features.site == site
             level[own], variance[own] = drift.at(day[own])
+        variance += self.kernel.settings.price_walk**2 * np.abs(np.log(features.price / features.held_price))
         kind = distinct_rows(listings.assign(date=variance))[0]
         return Query(features, theory_bids(listings) * np.exp(level), level, variance, kind)
 
@@ -92,7 +95,7 @@ class Posterior:
             rows = first[kinds]
             features = query.features.take(rows)
             means, variances, _ = self.process.moments(leaf, features)
-            variances[:, 0] += query.drift_variance[rows]
+            variances[:, 0] += query.level_variance[rows]
             log_hazard = self.log_hazard(features, means)
             rates[kinds] = Hazards.averaged(query.scale[rows], log_hazard, variances**0.5, self.basis.functions).rates
             errors[kinds] = np.sqrt((self._slopes(log_hazard) ** 2 * variances).sum(1))
@@ -106,7 +109,7 @@ class Posterior:
         shocks, at_a_time = generator.standard_normal((len(sites), size)), max(1, DRAWN_TOGETHER // size)
         with one_blas_thread():
             for rows, drawn in self.process.draws(query.features, size, min(64 * at_a_time, CHUNK), generator):
-                drawn[:, 0] += np.sqrt(query.drift_variance[rows])[:, None] * shocks[site[rows]]
+                drawn[:, 0] += np.sqrt(query.level_variance[rows])[:, None] * shocks[site[rows]]
                 prior = prior_log_hazard(query.features.increment_share[rows], self.kernel.settings)
                 for start in range(0, len(rows), at_a_time):
                     part = slice(start, start + at_a_time)

@@ -97,6 +97,8 @@ class ForecasterSettings(Options):
     """Scoring steps on each site's variances. With 0 they stay at their prior medians."""
     shared_across_sites: float = Field(default=0.5, ge=0, le=1)
     """The correlation of each term between two sites."""
+    price_walk: float = Field(default=0.3, ge=0)
+    """Beyond a site's prices, the level is a random walk with this standard deviation over one unit of log price."""
     shape_functions: int = Field(default=23, ge=0, le=27)
     """How many functions of time give the hazard its shape. With 0, hazards are proportional to theory's."""
     shape_length_scale: PositiveFloat = 2.0

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.forecaster.exposure import theory_bids
+from adapt_kedro.auctions.records import theory_bids
 from adapt_kedro.auctions.revenue import LEVELS
 
 ITEM = ["site", "product", "retail_price", "fixed_price"]

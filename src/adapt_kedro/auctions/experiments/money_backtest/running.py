@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.experiments.money_backtest.recent_average import ITEM
-from adapt_kedro.auctions.forecaster.exposure import theory_bids
+from adapt_kedro.auctions.records import theory_bids
 
 # Beyond the longest finished auction, the hazard is that of this share of the finished ones: the longest.
 TAIL_SHARE = 0.2
