@@ -35,7 +35,7 @@ class TinyModel:
 
 @pytest.fixture
 def tiny_model(monkeypatch):
-    monkeypatch.setattr("adapt_kedro.auctions.forecaster.model.Forecaster", TinyModel)
+    monkeypatch.setattr("adapt_kedro.runs.models._open", TinyModel.load)
     return TinyModel
 
 

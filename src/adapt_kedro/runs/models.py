@@ -78,9 +78,7 @@ class ForecasterDataset(ResultDataset):
         data.save(path)
 
     def _read(self, path: Path) -> "Forecaster":
-        from adapt_kedro.auctions.forecaster.model import Forecaster
-
-        return Forecaster.load(path)
+        return _open(path)
 
     def _kept(self, number: int | str) -> str:
         return f"{self.name}s/{number}"
@@ -177,11 +175,15 @@ class PreviousModel:
 _HIDDEN = shutil.ignore_patterns(".*")
 
 
-def _describe(folder: Path, number: int, saved: datetime, replaced: int | None) -> ModelVersion:
+def _open(folder: Path) -> "Forecaster":
     from adapt_kedro.auctions.forecaster.model import Forecaster
 
+    return Forecaster.load(folder)
+
+
+def _describe(folder: Path, number: int, saved: datetime, replaced: int | None) -> ModelVersion:
     try:
-        data = Forecaster.load(folder).data
+        data = _open(folder).data
     except InputError:
         data = "unknown: this release cannot open it"
     when = saved.astimezone(UTC).isoformat(timespec="seconds")
