@@ -6,6 +6,7 @@ from adapt_kedro.auctions.adapt.annealing import Annealing
 from adapt_kedro.auctions.adapt.infernet import InferNetSettings
 from adapt_kedro.auctions.adapt.mdn import MdnSettings
 from adapt_kedro.auctions.decisions.alternatives import Advice
+from adapt_kedro.auctions.experiments.money_backtest.stretches import Rolling
 from adapt_kedro.auctions.experiments.rule_change import RuleChange
 from adapt_kedro.auctions.reader import Reading
 from adapt_kedro.auctions.sources.swoopo import Download
@@ -24,6 +25,7 @@ def test_python_and_kedro_have_the_same_defaults():
         "mdn": MdnSettings,
         "recommend": Advice,
         "rule_change": RuleChange,
+        "money_backtest": Rolling,
     }
     for name, settings in blocks.items():
         assert settings(**parameters[name]).model_dump() == settings().model_dump()
