@@ -111,7 +111,8 @@ def fit(
         model = earlier.update(history, allow_repeats=training.allow_repeats, source=file.name)
         provenance, check = Provenance.of(earlier), review(earlier, with_unknown_ids(earlier, credible))
     else:
-        model = Forecaster(training.seed, str(encoder), covariates=covariates_of(configurations)).fit(history)
+        model = Forecaster(training.seed, str(encoder), covariates=covariates_of(configurations))
+        model.fit(history, source=file.name if file else data)
         provenance, check = Provenance(), _review_replaced(previous, credible) if file else Review.of_nothing()
     provenance = provenance.extended(data, file, reading["options"])
     provenance.write_to(model)

@@ -45,7 +45,8 @@ class Forecaster:
     settings : a `ForecasterSettings`, or None for its defaults.
 
     Every method that reads products also takes `embeddings`, a table of vectors by product, and encodes only the
-    products that it lacks. `notes` is a dictionary of the caller's own, which is saved with the model as JSON.
+    products that it lacks. `source` names the auctions in messages.
+    `notes` is a dictionary of the caller's own, which is saved with the model as JSON.
     """
 
     def __init__(
@@ -60,15 +61,17 @@ class Forecaster:
         self.notes: dict[str, Any] = {}
         self._posterior: Posterior | None = None
 
-    def fit(self, history: pd.DataFrame | None = None, embeddings: pd.DataFrame | None = None) -> Self:
+    def fit(
+        self, history: pd.DataFrame | None = None, embeddings: pd.DataFrame | None = None, *, source: str = "history"
+    ) -> Self:
         """Learn from `history`, one row an auction, and return this model. With no history it relies on theory."""
         names = [self.covariates] if isinstance(self.covariates, str) else list(self.covariates or ())
         if len(names) > MOST_COVARIATES:
             raise InputError(f"There are {len(names)} covariates, and the limit is {MOST_COVARIATES}.")
         ledger, settings = Ledger.empty(names), ForecasterSettings.model_validate(self.settings or {})
         if history is not None and len(history):
-            ledger = ledger.extended(check_auctions(history, "history", names), "history")
-        self._posterior = self._fit(ledger, settings, None, embeddings)
+            ledger = ledger.extended(check_auctions(history, source, names), source)
+        self._posterior = self._fit(ledger, settings, None, embeddings, source)
         return self
 
     def update(
@@ -79,7 +82,7 @@ class Forecaster:
         allow_repeats: bool = False,
         source: str = "new_auctions",
     ) -> Self:
-        """A model that has also seen `new_auctions`, which `source` names in messages. This one is left as it was.
+        """A model that has also seen `new_auctions`. This one is left as it was.
 
         An auction whose `auction_id` is known counts once. Without ids, a batch of mostly known rows is refused.
         """
@@ -87,7 +90,7 @@ class Forecaster:
         updated.notes = copy.deepcopy(self.notes)
         if len(new_auctions):
             ledger = posterior.ledger.extended(self._check(new_auctions, source), source, allow_repeats)
-            updated._posterior = self._fit(ledger, posterior.kernel.settings, posterior, embeddings)
+            updated._posterior = self._fit(ledger, posterior.kernel.settings, posterior, embeddings, source)
         return updated
 
     def predict(self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> Forecast:
@@ -233,14 +236,19 @@ class Forecaster:
         return check_auctions(auctions.assign(**dict.fromkeys(lacking, np.nan)) if lacking else auctions, source, kinds)
 
     def _fit(
-        self, ledger: Ledger, settings: ForecasterSettings, earlier: Posterior | None, given: pd.DataFrame | None
+        self,
+        ledger: Ledger,
+        settings: ForecasterSettings,
+        earlier: Posterior | None,
+        given: pd.DataFrame | None,
+        source: str,
     ) -> Posterior:
         if ledger.auctions.empty:
             return fit_posterior(ledger, pd.DataFrame(), settings, self.seed)
         if not ledger.auctions["finished"].any():
             raise InputError(
-                f"No auction has ended: all {len(ledger.auctions):,} are marked as still running, so nothing shows how "
-                "long one lasts. Check the column `finished`, or export closed auctions too."
+                f"No auction has ended: all {len(ledger.auctions):,} in {source} are marked as still running, so "
+                "nothing shows how long one lasts. Check the column `finished`, or export closed auctions too."
             )
         return fit_posterior(ledger, self._embed(ledger.listings["product"], earlier, given), settings, self.seed)
 
