@@ -95,7 +95,7 @@ def test_the_verdict_says_whether_adapting_beats_both_predictors(high, words):
     )
     verdict = adaptation_verdict(tests, "far final")
     assert words in verdict
-    assert ("does not always beat" in verdict) == (high > 0)
+    assert ("does not beat" in verdict) == (high > 0)
 
 
 @pytest.mark.parametrize("changes", [{"folds": 11}, {"completed_games": [8]}, {"group_games": 1000}])

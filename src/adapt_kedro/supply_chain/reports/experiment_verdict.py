@@ -36,7 +36,7 @@ def adaptation_verdict(tests: pd.DataFrame, final: str) -> str:
     pays = any(all(always for always, _ in both) for both in records.values())
     details = ". ".join(f"{method.capitalize()} {both[0][1]}, and {both[1][1]}" for method, both in records.items())
     return (
-        f"On the {FINAL_NAMES[final]}, from six games on, adapting {'beats' if pays else 'does not always beat'} both "
+        f"On the {FINAL_NAMES[final]}, from six games on, adapting {'beats' if pays else 'does not beat'} both "
         f"the fixed and the learned predictor significantly. {details}."
     )
 
