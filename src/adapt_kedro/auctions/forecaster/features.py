@@ -136,12 +136,17 @@ class Encoding:
         lowest, highest = self.price_ranges.reindex(listings["site"]).to_numpy(float).T
         amounts = retail / unit, np.fmin(np.fmax(retail, lowest), highest) / unit, fee / usual
         # Rounded, so that amounts in another currency give the very same numbers.
+        price, held_price, relative_fee = np.round(amounts, 9).clip(min=1e-9)
+        increment_share, fixed_share = np.round([increment / (fee + increment), fixed / retail], 9)
         return Features(
             Products.of(embeddings.loc[names]),
             product,
             _codes(self.usual_fees.index, listings["site"]),
-            *np.round(amounts, 9).clip(min=1e-9),
-            *np.round([increment / (fee + increment), fixed / retail], 9),
+            price,
+            held_price,
+            relative_fee,
+            increment_share,
+            fixed_share,
             np.column_stack(coordinates) if coordinates else np.zeros((len(listings), 0)),
         )
 
