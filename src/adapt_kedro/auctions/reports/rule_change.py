@@ -59,7 +59,7 @@ def curve_verdict(curve: pd.DataFrame) -> str:
     # The least size from which every interval lies below 0.
     pays = updates[(updates["over_fixed_high"] < 0)[::-1].cummin()[::-1]]
     if len(pays):
-        text = f"Updating pays from {pays['seen'].iloc[0]:,} new {unit} on."
+        text = f"Updating clearly pays from {pays['seen'].iloc[0]:,} new {unit} on."
     else:
         text = f"Even after {last['seen']:,} new {unit}, updating is not shown to beat the old model."
     ahead = curve[(curve["seen"] == last["seen"]) & (curve["over_update_high"] < 0)].sort_values("nll")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.files.cache import cache_folder
 
 
 def published_folder(
@@ -28,7 +29,7 @@ def published_folder(
 def _download(digests: Mapping[str, str], parameter: str, url: str, cache_dir: Path | None) -> Path:
     import pooch
 
-    folder = cache_dir or pooch.os_cache("adapt-kedro")
+    folder = cache_dir or cache_folder()
     for name, digest in digests.items():
         address = f"{url.rstrip('/')}/{name}"
         try:
