@@ -7,6 +7,7 @@ from common import cpu_seconds, load, show
 from adapt_kedro.auctions.adapt.game_likelihood import GameLikelihood
 from adapt_kedro.auctions.adapt.settings import InferNetSettings, MdnSettings
 from adapt_kedro.auctions.experiments.game_stage import infer_split, solve_games
+from adapt_kedro.auctions.experiments.methods import Experiment
 from adapt_kedro.auctions.experiments.network_stage import fit_split_networks
 from adapt_kedro.auctions.experiments.score_stage import measure_split, score_side
 from adapt_kedro.auctions.experiments.splits import Split
@@ -19,7 +20,8 @@ from adapt_kedro.learning.threads import one_thread
 def one_seed_of_adapt(split: Split, embeddings: pd.DataFrame) -> pd.DataFrame:
     parameters = infer_split(split, ["GT1", "GT2"], embeddings, InferNetSettings())
     distributions = solve_games(split.configurations.reset_index(), parameters)
-    mixtures = fit_split_networks(split, ["ADAPT"], embeddings, distributions, MdnSettings())
+    experiment = Experiment(protocols=["random"], methods=["ADAPT"], theory_time=False)
+    mixtures = fit_split_networks(split, experiment, embeddings, distributions, MdnSettings())
     measure_split(score_side, split.future, ("GT1", "GT2", "ADAPT"), parameters, mixtures)
     return parameters
 

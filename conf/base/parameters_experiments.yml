@@ -40,20 +40,22 @@ mdn:
   weight_decay: 0.1
   patience: 15
   refit_epochs: 10
-  theory_time: true  # false is the paper's network, whose scales are in bids
 
 domain_shift:
   protocols: [unseen_site, lowest_increment, lowest_fee, increment_shift, fee_shift]
   methods: [GT1, GT2, GT3, EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
+  theory_time: true  # whether MB-MDN gives its scales as multiples of v / (b + d)
 
 reproduce:
   protocols: [random]
   methods:
     [GT1, SA-Avg, SA-Unified, GT2, GT3, GT1+MDN, GT2+MDN, EMB+MDN, GT1+EMB+MDN, GT2+EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
+  theory_time: false  # in bids, as in the paper
 
 backtest:
   protocols: [time, unseen_product, unseen_increment, unseen_fee]
   methods: [GT1, ADAPT, ADAPT+]
+  theory_time: true
 
 rule_change:
   column: null     # bid_fee or bid_increment; null is the fee, unless there is only one

@@ -35,5 +35,3 @@ class MdnSettings(Schedule):
     learning_rate: PositiveFloat = 0.01
     weight_decay: NonNegativeFloat = 0.1
     patience: PositiveInt = 15
-    theory_time: bool = True
-    """Whether a network that reads a game gives its Weibulls' scales as multiples of v / (b + d)."""

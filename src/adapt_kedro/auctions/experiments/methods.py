@@ -25,6 +25,8 @@ def network_inputs(method: str) -> tuple[str, ...]:
 class Experiment(Options):
     protocols: tuple[str, ...]
     methods: tuple[str, ...]
+    theory_time: bool = True
+    """Whether a network that reads a game gives its Weibulls' scales as multiples of v / (b + d)."""
 
     @field_validator("protocols")
     @classmethod

@@ -28,12 +28,12 @@ def fit_networks(
 ) -> pd.DataFrame:
     vectors = embeddings_from_table(embeddings)
     splits = _splits(roles, configurations, auctions) if experiment.networks else []
-    tasks = [(split, experiment.networks, vectors, rows_of(distributions, split), settings) for split in splits]
+    tasks = [(split, experiment, vectors, rows_of(distributions, split), settings) for split in splits]
     return joined(parallel_map(fit_split_networks, tasks, compute, "MB-MDN"))
 
 
 def fit_split_networks(
-    split: Split, methods: list[str], embeddings: pd.DataFrame, distributions: pd.DataFrame, settings: MdnSettings
+    split: Split, experiment: Experiment, embeddings: pd.DataFrame, distributions: pd.DataFrame, settings: MdnSettings
 ) -> pd.DataFrame:
     from adapt_kedro.auctions.adapt.descriptions import describer
     from adapt_kedro.auctions.adapt.mdn import fit_mdn, stack_inputs
@@ -45,13 +45,13 @@ def fit_split_networks(
     vectors[EMBEDDING] = pd.DataFrame(described[:, :BINS], configurations.index)
 
     tables = []
-    for method in methods:
+    for method in experiment.networks:
         inputs = network_inputs(method)
         (stack, mask), (test_stack, _) = (
             stack_inputs([vectors[name].loc[part.index].to_numpy() for name in inputs]) for part in (known, tested)
         )
         # With the embedding alone it is the paper's machine learning without theory.
-        in_theory_time = settings.theory_time and set(inputs) != {EMBEDDING}
+        in_theory_time = experiment.theory_time and set(inputs) != {EMBEDDING}
         unit, test_unit = (theory_bids(part) if in_theory_time else np.ones(len(part)) for part in (known, tested))
         network = fit_mdn(stack, mask, unit, split.known, split.held_out, settings, split.seed)
         tables.append(split.label(network.predict(test_stack, test_unit).to_table(tested.index), method))
