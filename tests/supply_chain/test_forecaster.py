@@ -76,7 +76,7 @@ def test_an_unfamiliar_market_is_learned_game_by_game(games, fitted):
 
 def test_updating_is_fitting_on_everything_and_a_game_counts_once(games):
     updated = PriceForecaster().fit(*games(1)).update(*games(0, last_day=100)).update(*games(0, 1))
-    updated.update(*games(0, last_day=50))
+    updated = updated.update(*games(0, last_day=50))
     shuffled = (table.sample(frac=1, random_state=0) for table in games(0, 1))
     assert updated.games == ["0", "1"]
     expected = PriceForecaster().fit(*shuffled).predict(*games(4))
@@ -173,3 +173,8 @@ def test_a_missing_damaged_or_later_file_is_explained(tmp_path, monkeypatch):
         later = PriceForecaster().to_bytes()
     with pytest.raises(InputError, match="format version 99"):
         PriceForecaster.from_bytes(later)
+
+
+def test_an_update_leaves_the_earlier_predictor_as_it_was():
+    earlier = PriceForecaster()
+    assert (earlier.update(*games(0, last_day=30)).games, earlier.games) == (["0"], [])

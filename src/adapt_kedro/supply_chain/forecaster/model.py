@@ -51,8 +51,8 @@ class PriceForecaster:
         return self._learn([], prices, requests)
 
     def update(self, prices: pd.DataFrame, requests: pd.DataFrame) -> Self:
-        """Adds games, with the result of one `fit` on all of them. A game seen before counts once."""
-        return self._learn(self._games, prices, requests)
+        """A predictor that has also seen these games, each once, as by one `fit`. This one is left as it was."""
+        return type(self)(self.seed)._learn(self._games, prices, requests)
 
     def predict(self, prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
         """`game`, `day`, `product`, `change`, `change_p10` and `change_p90`, for each row of `prices` up to day 209.
