@@ -177,4 +177,4 @@ def test_a_missing_damaged_or_later_file_is_explained(tmp_path, monkeypatch):
 
 def test_an_update_leaves_the_earlier_predictor_as_it_was():
     earlier = PriceForecaster()
-    assert (earlier.update(*games(0, last_day=30)).games, earlier.games) == (["0"], [])
+    assert (earlier.update(*games(0)).games, earlier.games) == (["0"], [])

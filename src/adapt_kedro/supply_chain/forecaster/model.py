@@ -1,5 +1,6 @@
 """The price predictor that users keep."""
 
+import copy
 import logging
 from os import PathLike
 from pathlib import Path
@@ -52,7 +53,7 @@ class PriceForecaster:
 
     def update(self, prices: pd.DataFrame, requests: pd.DataFrame) -> Self:
         """A predictor that has also seen these games, each once, as by one `fit`. This one is left as it was."""
-        return type(self)(self.seed)._learn(self._games, prices, requests)
+        return copy.copy(self)._learn(self._games, prices, requests)
 
     def predict(self, prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
         """`game`, `day`, `product`, `change`, `change_p10` and `change_p90`, for each row of `prices` up to day 209.
