@@ -80,7 +80,8 @@ def test_a_history_too_small_for_any_protocol_is_still_backtested_in_money(run_k
     history.to_csv(file := tmp_path / "one.csv", index=False)
     run_kedro("backtest", tmp_path, {"auctions": file})
     assert open_catalog(data_dir=tmp_path).load("backtest.scores").empty
-    assert "against a forecast of" in open_page(tmp_path / "backtest/report.html")
+    assert "against a forecast of" in open_page(page := tmp_path / "backtest/report.html")
+    assert 'alt="Revenue of each stretch' in page.read_text()
     history.head(5).to_csv(file, index=False)
     for pipeline, cause in {"backtest": "same product", "domain_shift": "one site", "rule_change": "same bid"}.items():
         with pytest.raises(InputError, match=cause):

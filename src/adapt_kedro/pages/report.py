@@ -74,6 +74,9 @@ def _render(part: Part) -> dict[str, object]:
         return {"wide": _base64(png(part)), "narrow": _base64(png(part, narrow=True)), "alt": part.get_suptitle()}
     if isinstance(part, pd.DataFrame | Table):
         return lay_out(part if isinstance(part, Table) else Table(part))
+    if not isinstance(part, str | list):
+        # A figure that has been through the catalog is PNG bytes, and would be shown as a list of numbers.
+        raise TypeError(f"A report cannot show a {type(part).__name__}.")
     return {"text": part} if isinstance(part, str) else {"points": part}
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from adapt_kedro.auctions.experiments.score_stage import calibrate_methods
 from adapt_kedro.auctions.experiments.splits import nothing_to_test
 from adapt_kedro.auctions.reports.backtest import backtest_report
-from adapt_kedro.auctions.reports.money_backtest import page_part
+from adapt_kedro.auctions.reports.money_backtest import page_part, revenue_figure
 from adapt_kedro.pipelines.history import ingest_node
 from adapt_kedro.pipelines.money_backtest import MONEY_PAGE, money_nodes
 from adapt_kedro.pipelines.naming import COMPUTE, prefixed
@@ -24,7 +24,7 @@ def create_pipeline() -> Pipeline:
         Node(
             report,
             ["configurations", "skipped", "configuration_scores", "summary", "calibration", *MONEY_PAGE],
-            ["report", "figure_calibration", "figure_errors"],
+            ["report", "figure_calibration", "figure_errors", "figure_revenue"],
             name="report",
         ),
     ]
@@ -40,9 +40,9 @@ def report(
     money_scores: pd.DataFrame,
     stretches: pd.DataFrame,
     items: pd.DataFrame,
-    figure: Figure,
-) -> tuple[str, Figure, Figure]:
+) -> tuple[str, Figure, Figure, Figure]:
+    figure = revenue_figure(stretches, configurations["data"].iloc[0])
     money = page_part(money_scores, stretches, items, figure)
     if summary.empty and money_scores.empty:
         raise nothing_to_test(skipped, *money.verdict)
-    return backtest_report(configurations, skipped, by_configuration, summary, calibration, money)
+    return *backtest_report(configurations, skipped, by_configuration, summary, calibration, money), figure

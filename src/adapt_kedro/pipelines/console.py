@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-MOST_LINES = 40
+MOST_LINES = 50
 SCORE_COLUMNS = ["protocol", "method", "nll", "nll_sd", "kl", "crps", "floor_share"]
 
 

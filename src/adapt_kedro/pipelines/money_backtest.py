@@ -4,29 +4,28 @@ from typing import Any
 
 import pandas as pd
 from kedro.pipeline import Node
-from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.experiments.money_backtest.rolling import TooShortError, backtest_revenue
 from adapt_kedro.auctions.experiments.money_backtest.scores import OURS
 from adapt_kedro.auctions.experiments.money_backtest.stretches import Rolling
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import covariates_of, sound_auctions
-from adapt_kedro.auctions.reports.money_backtest import headline, revenue_figure, score_table, verdict
+from adapt_kedro.auctions.reports.money_backtest import headline, score_table, verdict
 from adapt_kedro.auctions.sources.ingest import from_data
 from adapt_kedro.learning.parallel import Compute
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.naming import COMPUTE
 
 MONEY_TABLES = ["money_scores", "stretch_scores", "item_scores", "auction_scores"]
-# The arguments of the report's `page_part`.
-MONEY_PAGE = [*MONEY_TABLES[:3], "figure_revenue"]
+# Those that the report shows.
+MONEY_PAGE = MONEY_TABLES[:3]
 
 
 def money_nodes() -> list[Node]:
     inputs = ["configurations", "auctions", "embeddings", "params:money_backtest", "params:encoder", COMPUTE]
     return [
         Node(roll_through_time, inputs, MONEY_TABLES, name="roll_through_time"),
-        Node(show_money, ["configurations", *MONEY_TABLES[:2]], ["total_json", "figure_revenue"], name="show_money"),
+        Node(show_money, ["configurations", "money_scores"], "total_json", name="show_money"),
     ]
 
 
@@ -55,10 +54,8 @@ def roll_through_time(
     return [from_data(table, configurations["data"].iloc[0]) for table in tables]
 
 
-def show_money(
-    configurations: pd.DataFrame, summary: pd.DataFrame, stretches: pd.DataFrame
-) -> tuple[dict[str, Any], Figure]:
+def show_money(configurations: pd.DataFrame, summary: pd.DataFrame) -> dict[str, Any]:
     data = configurations["data"].iloc[0]
     if len(summary):
         announce("Revenue, forecast and actual", data, score_table(summary), verdict(summary))
-    return {"data": data, **headline(summary)}, revenue_figure(stretches, data)
+    return {"data": data, **headline(summary)}

@@ -55,10 +55,11 @@ def _standing(summary: pd.DataFrame, tests: str) -> list[str]:
     where = every if lost.empty else f"{len(won) or none} of the {len(best)}"
     opening = f"{ours} forecasts best on {where} {tests}."
     if len(best) == 1:
-        opening = f"{best['method'].iloc[0]} forecasts best on {best['protocol'].iloc[0]}."
+        opening = f"{best['method'].iloc[0]} forecasts best on the test “{best['protocol'].iloc[0]}”."
     clear = won["lead_low"] > 0
     if clear.any():
-        opening += f" Its lead over the runner-up is beyond chance on {listed(won.loc[clear, 'protocol'])}."
+        which = "" if clear.all() else f" on {listed(won.loc[clear, 'protocol'])}"
+        opening += f" Its lead over the runner-up is beyond chance{which}."
     if not clear.all():
         opening += f" On {listed(won.loc[~clear, 'protocol'])} its lead could be chance."
     behind = summary[(summary["method"] == ours) & summary["protocol"].isin(lost["protocol"])]
