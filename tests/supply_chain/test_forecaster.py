@@ -175,6 +175,6 @@ def test_a_missing_damaged_or_later_file_is_explained(tmp_path, monkeypatch):
         PriceForecaster.from_bytes(later)
 
 
-def test_an_update_leaves_the_earlier_predictor_as_it_was():
+def test_an_update_leaves_the_earlier_predictor_as_it_was(games):
     earlier = PriceForecaster()
     assert (earlier.update(*games(0)).games, earlier.games) == (["0"], [])
