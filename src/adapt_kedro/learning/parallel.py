@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -19,6 +20,9 @@ Result = TypeVar("Result")
 
 # Each worker holds its own copy of torch, and a run has too few fits to repay more of them.
 DEFAULT_MOST_WORKERS = 8
+
+# loky replaces a worker that has grown, as by importing torch, between two tasks. Nothing is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
 
 
 class Compute(Options):
