@@ -1,6 +1,7 @@
 """Cross-validation within and between the groups of rivals: the paper's Figure 3 and Table 4."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from adapt_kedro.supply_chain.prediction.predictors import (
     OURS,
     RIDGE,
     UNTRAINED_METHODS,
+    Predictor,
     Rows,
     fit,
 )
@@ -45,56 +47,81 @@ def cross_validation(settings: Experiments) -> Iterator[tuple[int, np.ndarray, n
             yield run, rng.permutation(np.setdiff1d(games, test)), test
 
 
+class Fit(NamedTuple):
+    """A trained predictor, the columns that say which it is, and the games that it is to be tested on."""
+
+    predict: Predictor
+    labels: dict[str, object]
+    test_games: np.ndarray
+
+
 def learning_curves(examples: pd.DataFrame, settings: Experiments, compute: Compute) -> pd.DataFrame:
     """Every predictor's errors on group 2, by the number of its games trained on."""
     size, rows = settings.chosen, rows_of(examples, [CURVE_GROUP])
     most = size.group_games * (size.folds - 1) // size.folds
     tasks = [
-        (REPEATED if run else METHODS, CURVE_GROUP, run, [rows], training[:count], {CURVE_GROUP: rows}, test)
+        (REPEATED if run else METHODS, CURVE_GROUP, run, [rows], training[:count], test)
         for run, training, test in cross_validation(settings)
         for count in sorted({min(count, most) for count in [*size.training_games, most]})
     ]
-    tables = parallel_map(_train_and_test, tasks, compute, "Learning curves")
-    return pd.concat(tables, ignore_index=True).assign(data=DATA, experiment="learning curve")
+    fits = parallel_map(_train, tasks, compute, "Learning curves")
+    return _test_on(CURVE_GROUP, rows, fits, compute).assign(data=DATA, experiment="learning curve")
 
 
 def transfer(examples: pd.DataFrame, settings: Experiments, compute: Compute) -> pd.DataFrame:
-    """Errors on each group of predictors trained on one group, or on the other three."""
-    rows = {group: rows_of(examples, [group]) for group in GROUPS}
-    every_game = np.arange(settings.chosen.group_games)
-    tasks: list[tuple] = [
-        ((ADDITIVE,) if run else TRANSFERRED, group, run, [rows[group]], training, rows, test)
-        for group in GROUPS
-        for run, training, test in cross_validation(settings)
-    ]
-    tasks.append((UNTRAINED_METHODS, UNTRAINED, 0, [rows[CURVE_GROUP]], every_game[:0], rows, every_game))
+    """Errors on each group of predictors trained on one group, or on the other three.
+
+    It trains and then tests a group at a time, so that no process holds a second copy of all the examples.
+    """
+    every_game, fits, thirds = np.arange(settings.chosen.group_games), [], {}
     for group in GROUPS:
-        others = [rows[other] for other in GROUPS if other != group]
-        tasks.append((TRANSFERRED, OTHER_GROUPS, 0, others, every_game, {group: rows[group]}, every_game))
-    errors = pd.concat(parallel_map(_train_and_test, tasks, compute, "Transfer"), ignore_index=True)
+        rows = rows_of(examples, [group])
+        tasks = [
+            ((ADDITIVE,) if run else TRANSFERRED, group, run, [rows], training, test)
+            for run, training, test in cross_validation(settings)
+        ]
+        fits += parallel_map(_train, tasks, compute, f"Training on group {group}")
+        # Three groups give a third of their rows each, so that the fit is as large as one group's.
+        thirds[group] = rows[np.arange(len(rows.y)) % (len(GROUPS) - 1) == 0]
+    fits.append(_train(UNTRAINED_METHODS, UNTRAINED, 0, [thirds[CURVE_GROUP]], every_game[:0], every_game))
+    tasks = [
+        (TRANSFERRED, OTHER_GROUPS, 0, [thirds[other] for other in GROUPS if other != group], every_game, every_game)
+        for group in GROUPS
+    ]
+    on_others = parallel_map(_train, tasks, compute, "Training on the other groups")
+    errors = pd.concat(
+        [
+            _test_on(group, rows_of(examples, [group]), [*fits, own], compute)
+            for group, own in zip(GROUPS, on_others, strict=True)
+        ],
+        ignore_index=True,
+    )
     # Folds differ by a game where they do not divide evenly, and must still be summarised together.
     errors["training_games"] = errors.groupby("trained_on")["training_games"].transform("min")
     return errors.assign(data=DATA, experiment="transfer")
 
 
-def _train_and_test(
+def _train(
     methods: Sequence[str],
     trained_on: str,
     run: int,
     sources: Sequence[Rows],
     training_games: np.ndarray,
-    targets: dict[str, Rows],
     test_games: np.ndarray,
-) -> pd.DataFrame:
-    # Several groups give a like share of the rows of each game, so that a fit's memory stays that of one group.
-    kept = [np.flatnonzero(np.isin(source.game, training_games))[:: len(sources)] for source in sources]
+) -> list[Fit]:
+    kept = [np.isin(source.game, training_games) for source in sources]
     x = np.concatenate([source.x[its] for source, its in zip(sources, kept, strict=True)])
     y = np.concatenate([source.y[its] for source, its in zip(sources, kept, strict=True)])
     labels = {"trained_on": trained_on, "training_games": len(sources) * len(training_games), "run": run}
-    tables = []
-    for method in methods:
-        predict = fit(method, x, y)
-        for group, rows in targets.items():
-            test = rows.in_games(test_games)
-            tables.append(errors_by_game(predict(test.x), test, method=method, tested_on=group, **labels))
-    return pd.concat(tables)
+    return [Fit(fit(method, x, y), {"method": method, **labels}, test_games) for method in methods]
+
+
+def _test_on(group: str, rows: Rows, fits: Sequence[list[Fit]], compute: Compute) -> pd.DataFrame:
+    tasks = [(group, rows, together) for together in fits]
+    return pd.concat(parallel_map(_test, tasks, compute, f"Testing on group {group}"), ignore_index=True)
+
+
+def _test(group: str, rows: Rows, fits: list[Fit]) -> pd.DataFrame:
+    """`fits` share their test games."""
+    test = rows.in_games(fits[0].test_games)
+    return pd.concat([errors_by_game(one.predict(test.x), test, tested_on=group, **one.labels) for one in fits])
