@@ -54,7 +54,9 @@ def test_a_report_fits_both_screens_and_shows_text_as_typed(report):
 
 def test_the_check_finds_a_page_that_does_not_answer_or_fit(tmp_path):
     path = tmp_path / "report.html"
-    path.write_text(render_report("Title", "data", []).replace("<h1>", '<h1 style="width: 500px">'), encoding="utf-8")
+    path.write_text(
+        render_report("Title", "data", [], []).replace("<h1>", '<h1 style="width: 500px">'), encoding="utf-8"
+    )
     with pytest.raises(AssertionError, match=r"390 pixels.*scrolls sideways.*no verdict"):
         check_report(path)
 

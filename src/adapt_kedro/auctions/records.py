@@ -47,6 +47,12 @@ def untabulate(configurations: pd.DataFrame, auctions: pd.DataFrame) -> pd.DataF
     return pd.concat([part.drop(columns=LABELS, errors="ignore").reset_index(drop=True) for part in parts], axis=1)
 
 
+def with_soundness(configurations: pd.DataFrame) -> pd.DataFrame:
+    """With the column `mislabelled`, which is False wherever a source has not set it."""
+    marked = configurations.get("mislabelled", pd.Series(False, configurations.index))
+    return configurations.assign(mislabelled=marked.eq(True))
+
+
 def sound(configurations: pd.DataFrame) -> pd.DataFrame:
     """Those whose source does not mark them as mislabelled."""
     return configurations[~configurations["mislabelled"]]

@@ -44,7 +44,7 @@ def render_report(
     title: str,
     data: str,
     sections: Sequence[Section],
-    verdict: str | Sequence[str] = (),
+    verdict: str | Sequence[str],
     headlines: Sequence[Headline] = (),
     terms: Mapping[str, str] | None = None,
 ) -> str:

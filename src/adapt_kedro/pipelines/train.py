@@ -123,7 +123,7 @@ def fit(
         "update": training.update,
         "synthetic": provenance.is_synthetic,
         **{name: int(count) for name, count in model.batches.iloc[-1].items()},
-        "mislabelled": len(auctions) - len(history),
+        "left_out": len(auctions) - len(history),
         "set_aside": len(set_aside),
         "too_long": len(too_long),
         "auctions": len(ledger),

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from adapt_kedro.auctions.experiments.splits import assign_roles
+from adapt_kedro.auctions.records import LABELS, with_soundness
 from adapt_kedro.auctions.sources.ingest import from_data
 from adapt_kedro.auctions.sources.options import Market
 
@@ -22,7 +23,9 @@ def add_twins(
     for number, (twin, kind, noise) in enumerate(twins, start=1):
         data = f"{kind} durations for the configurations of: {configurations['data'].iloc[0]}"
         numbers = configurations["configuration"] + number * len(configurations)
-        copy = configurations.assign(configuration=numbers, twin=twin, mislabelled=False)
+        copy = with_soundness(
+            configurations.drop(columns=LABELS, errors="ignore").assign(configuration=numbers, twin=twin)
+        )
         drawn, true = simulate(copy, counts, noise, market.seed + number)
         parts.append((from_data(copy, data), from_data(drawn, data), from_data(true, data)))
     joined = [

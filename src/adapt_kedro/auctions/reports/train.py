@@ -110,7 +110,7 @@ def _faults(summary: dict[str, Any]) -> str:
         "synthetic": MADE_UP,
         "too_long": f"Check the bids of {counted(summary['too_long'], 'impossibly long auction')}: see the report.",
         "set_aside": f"It went on without {counted(summary['set_aside'], 'impossible row')}: see the report.",
-        "mislabelled": f"It left out {counted(summary['mislabelled'], 'mislabelled auction')}.",
+        "left_out": f"It left out {counted(summary['left_out'], 'auction')} that the source marks as wrong.",
     }
     return " ".join(sentence for name, sentence in sentences.items() if summary[name])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from adapt_kedro.auctions.reader import Reading, read_history
-from adapt_kedro.auctions.records import LABELS, tabulate
+from adapt_kedro.auctions.records import LABELS, tabulate, with_soundness
 from adapt_kedro.auctions.sources.bidoo import read_bidoo
 from adapt_kedro.auctions.sources.options import Download, Market
 from adapt_kedro.auctions.sources.swoopo import read_swoopo
@@ -85,8 +85,7 @@ def _records(
         truth = pd.DataFrame({"configuration": pd.Series(dtype="int64"), "mean_duration": 0.0, "nll": 0.0, "crps": 0.0})
     if set_aside is None:
         set_aside = pd.DataFrame({"file": pd.Series(dtype=str), "row": 0, "reason": pd.Series(dtype=str)})
-    marked = configurations.get("mislabelled", pd.Series(False, configurations.index)).eq(True)
-    tables = configurations.assign(mislabelled=marked), auctions, truth, set_aside
+    tables = with_soundness(configurations), auctions, truth, set_aside
     return Records(*(from_data(table, data) for table in tables))
 
 
