@@ -78,7 +78,9 @@ class ForecasterDataset(ResultDataset):
         data.save(path)
 
     def _read(self, path: Path) -> "Forecaster":
-        return _open(path)
+        from adapt_kedro.auctions.forecaster.model import Forecaster
+
+        return Forecaster.load(path)
 
     def _kept(self, number: int | str) -> str:
         return f"{self.name}s/{number}"
@@ -175,15 +177,12 @@ class PreviousModel:
 _HIDDEN = shutil.ignore_patterns(".*")
 
 
-def _open(folder: Path) -> "Forecaster":
-    from adapt_kedro.auctions.forecaster.model import Forecaster
-
-    return Forecaster.load(folder)
-
-
 def _describe(folder: Path, number: int, saved: datetime, replaced: int | None) -> ModelVersion:
+    from adapt_kedro.auctions.forecaster import storage
+
     try:
-        data = _open(folder).data
+        # Not by loading it, which refits a model of an older format.
+        data = storage.read(folder).description["data"]
     except InputError:
         data = "unknown: this release cannot open it"
     when = saved.astimezone(UTC).isoformat(timespec="seconds")
