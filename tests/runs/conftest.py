@@ -36,6 +36,7 @@ class TinyModel:
 @pytest.fixture
 def tiny_model(monkeypatch):
     monkeypatch.setattr("adapt_kedro.runs.models._open", TinyModel.load)
+    monkeypatch.setattr("adapt_kedro.runs.models._data_of", lambda folder: TinyModel.load(folder).data)
     return TinyModel
 
 

@@ -78,9 +78,7 @@ class ForecasterDataset(ResultDataset):
         data.save(path)
 
     def _read(self, path: Path) -> "Forecaster":
-        from adapt_kedro.auctions.forecaster.model import Forecaster
-
-        return Forecaster.load(path)
+        return _open(path)
 
     def _kept(self, number: int | str) -> str:
         return f"{self.name}s/{number}"
@@ -177,12 +175,22 @@ class PreviousModel:
 _HIDDEN = shutil.ignore_patterns(".*")
 
 
-def _describe(folder: Path, number: int, saved: datetime, replaced: int | None) -> ModelVersion:
+def _open(folder: Path) -> "Forecaster":
+    from adapt_kedro.auctions.forecaster.model import Forecaster
+
+    return Forecaster.load(folder)
+
+
+def _data_of(folder: Path) -> str:
+    """Without loading the model, which refits one of an older format."""
     from adapt_kedro.auctions.forecaster import storage
 
+    return storage.read(folder).description["data"]
+
+
+def _describe(folder: Path, number: int, saved: datetime, replaced: int | None) -> ModelVersion:
     try:
-        # Not by loading it, which refits a model of an older format.
-        data = storage.read(folder).description["data"]
+        data = _data_of(folder)
     except InputError:
         data = "unknown: this release cannot open it"
     when = saved.astimezone(UTC).isoformat(timespec="seconds")
