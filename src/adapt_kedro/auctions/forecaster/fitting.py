@@ -49,7 +49,7 @@ def fit_posterior(ledger: Ledger, embeddings: pd.DataFrame, settings: Forecaster
                 break
             before, hazards = _stretches(drifts), Hazards.of(theory, offset + found.means @ basis.functions)
             drifts = _update_drifts(drifts, periods, spells, hazards, fit.precision, regressions[0], settings.drift)
-            if len(before) == len(periods):
+            if len(before) == len(periods):  # With one period a site, no auction is stretched.
                 break
             scale = theory[spells.listing] * np.exp(_stretches(drifts))[spells.period]
             fit = fit._replace(tally=tally(spells, scale, len(listings)))

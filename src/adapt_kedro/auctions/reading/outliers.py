@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.records import prize
+from adapt_kedro.auctions.records import theory_bids
 
 logger = logging.getLogger(__name__)
 
@@ -46,4 +46,4 @@ def name_impossibly_long(auctions: pd.DataFrame, source: str, rows: np.ndarray) 
 
 def _prizes(auctions: pd.DataFrame) -> np.ndarray:
     """How many times its prize each auction's bids bring in."""
-    return (auctions["duration"] * (auctions["bid_fee"] + auctions["bid_increment"])).to_numpy() / prize(auctions)
+    return auctions["duration"].to_numpy() / theory_bids(auctions)
