@@ -4,6 +4,7 @@ import io
 import logging
 import math
 import re
+from collections.abc import Mapping
 from datetime import date, datetime
 from numbers import Integral, Real
 from os import PathLike
@@ -23,15 +24,17 @@ _FORMULA_START = re.compile(r"^(?=\s*[-=+@＝＋－＠]|[\t\r\n])|(?<=[;\t\r\n])
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS, _DIGITS, _FIRST_YEAR = 1_048_575, 16_384, 32_767, 15, 1900
 _WIDEST_COLUMN, _ROWS_MEASURED = 40, 200
 
+Sheets = pd.DataFrame | Mapping[str, pd.DataFrame]
+
 
 def write_csv(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     with atomic_write(path) as file:
         file.write(csv_bytes(table))
 
 
-def write_xlsx(table: pd.DataFrame, path: str | PathLike[str]) -> None:
+def write_xlsx(tables: Sheets, path: str | PathLike[str]) -> None:
     with atomic_write(path) as file:
-        file.write(xlsx_bytes(table))
+        file.write(xlsx_bytes(tables))
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -45,16 +48,21 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
-def xlsx_bytes(table: pd.DataFrame, sheet: str = "Results") -> bytes:
-    """A table without its index, under a frozen header with filters. Rows beyond Excel's limit go on further sheets."""
+def xlsx_bytes(tables: Sheets) -> bytes:
+    """A table, or several by their sheets' names, without the index and under a frozen header with filters.
+
+    Rows beyond Excel's limit go on further sheets.
+    """
     from xlsxwriter import Workbook
 
-    if table.shape[1] > SHEET_COLUMNS:
-        raise InputError(f"The results have {table.shape[1]:,} columns, and Excel's limit is {SHEET_COLUMNS:,}.")
+    sheets = {"Results": tables} if isinstance(tables, pd.DataFrame) else tables
+    if (widest := max(table.shape[1] for table in sheets.values())) > SHEET_COLUMNS:
+        raise InputError(f"The results have {widest:,} columns, and Excel's limit is {SHEET_COLUMNS:,}.")
     with Workbook(file := io.BytesIO(), {"in_memory": True, "remove_timezone": True, "use_zip64": True}) as book:
-        for number, start in enumerate(range(0, len(table) or 1, SHEET_ROWS), 1):
-            name = sheet if number == 1 else f"{sheet} {number}"
-            _fill_sheet(book, book.add_worksheet(name), table.iloc[start : start + SHEET_ROWS])
+        for sheet, table in sheets.items():
+            for number, start in enumerate(range(0, len(table) or 1, SHEET_ROWS), 1):
+                name = sheet if number == 1 else f"{sheet} {number}"
+                _fill_sheet(book, book.add_worksheet(name), table.iloc[start : start + SHEET_ROWS])
     return file.getvalue()
 
 

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 from adapt_kedro.auctions.decisions.terms import apart, terms_and_own_columns
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.revenue import outlook
+from adapt_kedro.auctions.revenue import outlook, per_bid
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import beside
 
@@ -40,7 +40,7 @@ def forecast_revenue(
 
 def true_profit(table: pd.DataFrame, log_error: np.ndarray, level: float) -> np.ndarray:
     """A quantile of the profit that each row of an `outlook` would average over very many auctions."""
-    takings = table["revenue_mean"] - table["fixed_price"]
+    takings = table["duration_mean"] * per_bid(table)
     return (table["expected_profit"] + takings * np.expm1(log_share_reached(log_error, level))).to_numpy()
 
 

@@ -1,6 +1,7 @@
 """Numbers and lists as the analyst's pages write them."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 import pandas as pd
 
@@ -35,6 +36,26 @@ def ranges(rows: pd.DataFrame, quantity: str) -> list[str]:
 def chance(probability: float) -> str:
     """A forecast is never certain."""
     return "<1%" if probability < 0.005 else ">99%" if probability > 0.995 else f"{probability:.0%}"
+
+
+def signed(amount: float) -> str:
+    """A change in money, as in "+1,200"."""
+    return "+" * (round(amount, 2) > 0) + money(amount)
+
+
+def percent(share: float) -> str:
+    """A change or a miss, as in "+6.2%"."""
+    return f"{share:+z,.1%}"
+
+
+def period(start: date | str, days: int) -> str:
+    """As in "1 to 7 March 2027"."""
+    first = pd.Timestamp(start)
+    last = first + pd.Timedelta(days=days - 1)
+    if first == last:
+        return f"{last.day} {last:%B %Y}"
+    differing = f" {first:%B %Y}" if first.year != last.year else f" {first:%B}" if first.month != last.month else ""
+    return f"{first.day}{differing} to {last.day} {last:%B %Y}"
 
 
 def counted(number: float, noun: str) -> str:
