@@ -8,7 +8,7 @@ from adapt_kedro.auctions.experiments.calibration import COVERAGE_COLUMNS, INTER
 from adapt_kedro.auctions.experiments.scores import pool
 from adapt_kedro.auctions.records import RULE
 from adapt_kedro.auctions.reports.drawing import colour
-from adapt_kedro.auctions.reports.glossary import glossary
+from adapt_kedro.auctions.reports.experiment_terms import glossary
 from adapt_kedro.auctions.reports.look import GREY
 from adapt_kedro.auctions.reports.money_backtest import PagePart
 from adapt_kedro.auctions.reports.summary import caveats, leader_table, score_tables, verdict

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from adapt_kedro.auctions.experiments.protocols import ROLES
 from adapt_kedro.auctions.experiments.timing import auctions_of
 from adapt_kedro.auctions.reports.drawing import MOST_PANELS, nll_by_method
-from adapt_kedro.auctions.reports.glossary import glossary
+from adapt_kedro.auctions.reports.experiment_terms import glossary
 from adapt_kedro.auctions.reports.summary import (
     caveats,
     headlines,

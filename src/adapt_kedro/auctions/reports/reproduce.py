@@ -12,7 +12,7 @@ from adapt_kedro.auctions.experiments.twins import NOISE_FREE_TWIN, SYNTHETIC_TW
 from adapt_kedro.auctions.records import History, sound
 from adapt_kedro.auctions.reports import paper
 from adapt_kedro.auctions.reports.drawing import colour, nll_by_method
-from adapt_kedro.auctions.reports.glossary import glossary
+from adapt_kedro.auctions.reports.experiment_terms import glossary
 from adapt_kedro.auctions.reports.look import GREY, title_with
 from adapt_kedro.auctions.reports.summary import caveats, interval
 from adapt_kedro.pages.figures import panels

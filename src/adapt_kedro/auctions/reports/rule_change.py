@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.experiments.adaptation import FIXED, METHODS, MIXED, NEW_ALONE, POOLED, STACKED, UPDATE
-from adapt_kedro.auctions.reports.glossary import SCORES
+from adapt_kedro.auctions.reports.experiment_terms import SCORES
 from adapt_kedro.auctions.reports.look import BLUE, GREEN, GREY, PURPLE, RED, YELLOW
 from adapt_kedro.auctions.reports.summary import interval
 from adapt_kedro.pages.figures import panels
