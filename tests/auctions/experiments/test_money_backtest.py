@@ -9,7 +9,7 @@ from markets import listing
 from sklearn.metrics import mean_pinball_loss
 
 from adapt_kedro import Forecaster, ForecasterSettings, InputError, Rolling, backtest_revenue
-from adapt_kedro.auctions.experiments.money_backtest.recent_average import recent_average
+from adapt_kedro.auctions.decisions.recent_average import recent_average
 from adapt_kedro.auctions.experiments.money_backtest.running import completed_durations
 from adapt_kedro.auctions.experiments.money_backtest.stretches import timeline
 from adapt_kedro.auctions.reports.money_backtest import headline, page_part, revenue_figure

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from adapt_kedro.auctions.experiments.money_backtest.recent_average import ITEM, LAST
+from adapt_kedro.auctions.decisions.recent_average import ITEM, LAST
 from adapt_kedro.auctions.experiments.money_backtest.scores import BASELINE, OURS
 from adapt_kedro.auctions.experiments.money_backtest.stretches import FEWEST_IN_STRETCH, FEWEST_KNOWN, SHUFFLED
 from adapt_kedro.auctions.reports.look import PURPLE, YELLOW

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.decisions.recent_average import recent_average
 from adapt_kedro.auctions.decisions.totals import forecast_total
 from adapt_kedro.auctions.embeddings import embed, embeddings_from_table, join_embeddings
-from adapt_kedro.auctions.experiments.money_backtest.recent_average import recent_average
 from adapt_kedro.auctions.experiments.money_backtest.running import completed_durations
 from adapt_kedro.auctions.experiments.money_backtest.scores import BASELINE, OURS, by_item, by_stretch, summarise
 from adapt_kedro.auctions.experiments.money_backtest.stretches import (

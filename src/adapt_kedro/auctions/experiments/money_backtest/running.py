@@ -7,7 +7,7 @@ forecast that is too low. So each is completed from the Kaplan–Meier curve of 
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.experiments.money_backtest.recent_average import ITEM
+from adapt_kedro.auctions.decisions.recent_average import ITEM
 from adapt_kedro.auctions.records import theory_bids
 
 # Beyond the longest finished auction, the hazard is that of this share of the finished ones: the longest.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.experiments.money_backtest.recent_average import ITEM, LAST
+from adapt_kedro.auctions.decisions.recent_average import ITEM, LAST
 from adapt_kedro.auctions.revenue import LEVELS
 
 OURS, BASELINE = "ADAPT+", f"last-{LAST} average"
