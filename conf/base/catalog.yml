@@ -1,4 +1,5 @@
 _results: ${runtime_params:data_dir, ${globals:data_dir}}/${globals:folder}
+_table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
 
 # What users bring. Each parameter names a path, an fsspec address or, for a table, another entry of the catalog.
 
@@ -22,43 +23,37 @@ games_input:
   type: adapt_kedro.runs.inputs.InputFolder
   parameter: games_dir
 
-# {run} is the pipeline, and the most specific pattern wins. The layers are the stages of the ADAPT paper's Figure 2.
+# What several pipelines store; {run} is the pipeline. A dataset that no entry names stays in memory.
 
-# configurations, auctions, true_distributions, set_aside, splits, skipped, listings
-"{run}.{table}":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/{table}.parquet
+"{run}.configurations":
+  <<: *table
+  filepath: ${_results}/{run}/configurations.parquet
   metadata: {kedro-viz: {layer: records}}
 
-"{run}.embeddings":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/embeddings.parquet
-  metadata: {kedro-viz: {layer: I. product embedding}}
+"{run}.auctions":
+  <<: *table
+  filepath: ${_results}/{run}/auctions.parquet
+  metadata: {kedro-viz: {layer: records}}
 
-"{run}.{kind}_parameters":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/{kind}_parameters.parquet
-  metadata: {kedro-viz: {layer: II. game theory}}
+"{run}.true_distributions":
+  <<: *table
+  filepath: ${_results}/{run}/true_distributions.parquet
+  metadata: {kedro-viz: {layer: records}}
 
-"{run}.game_distributions":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/game_distributions.parquet
-  metadata: {kedro-viz: {layer: II. game theory}}
+"{run}.set_aside":
+  <<: *table
+  filepath: ${_results}/{run}/set_aside.parquet
+  metadata: {kedro-viz: {layer: records}}
 
-"{run}.forecaster_hazards":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/forecaster_hazards.parquet
-  metadata: {kedro-viz: {layer: III. duration networks}}
-
-"{run}.{kind}_mixtures":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/{kind}_mixtures.parquet
-  metadata: {kedro-viz: {layer: III. duration networks}}
+"{run}.listings":
+  <<: *table
+  filepath: ${_results}/{run}/listings.parquet
+  metadata: {kedro-viz: {layer: records}}
 
 model:
   type: adapt_kedro.runs.models.ForecasterDataset
   filepath: ${_results}/train/model
-  metadata: {kedro-viz: {layer: III. duration networks}}
+  metadata: {kedro-viz: {layer: III. duration networks}, kept: true}
 
 # The same folder, for an update to read: a pipeline cannot load and save one dataset.
 previous_model:
@@ -66,74 +61,14 @@ previous_model:
   filepath: ${_results}/train/model
 
 "{run}.scores":
-  type: adapt_kedro.runs.datasets.TableDataset
+  <<: *table
   filepath: ${_results}/{run}/scores.parquet
   metadata: {kedro-viz: {layer: scores}}
 
 "{run}.{kind}_scores":
-  type: adapt_kedro.runs.datasets.TableDataset
+  <<: *table
   filepath: ${_results}/{run}/{kind}_scores.parquet
   metadata: {kedro-viz: {layer: scores}}
-
-"{run}.calibration":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/calibration.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-"{run}.{kind}_summary":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/{kind}_summary.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-"{run}.summary":
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/{run}/summary.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-reproduce.inference_summary:
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/reproduce/inference_summary.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-train.check:
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/train/check.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-train.levels:
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/train/levels.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-forecast.explanations:
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/forecast/explanations.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-recommend.choices:
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/recommend/choices.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-forecasts:
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/forecast/forecasts.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-recommendations:
-  type: adapt_kedro.runs.datasets.TableDataset
-  filepath: ${_results}/recommend/recommendations.parquet
-  metadata: {kedro-viz: {layer: scores}}
-
-forecast.spreadsheet:
-  type: adapt_kedro.runs.datasets.CsvDataset
-  filepath: ${_results}/forecast/forecasts.csv
-  metadata: {kedro-viz: {layer: report}}
-
-recommend.spreadsheet:
-  type: adapt_kedro.runs.datasets.CsvDataset
-  filepath: ${_results}/recommend/recommendations.csv
-  metadata: {kedro-viz: {layer: report}}
 
 "{run}.figure_{name}":
   type: adapt_kedro.runs.datasets.FigureDataset
@@ -147,10 +82,12 @@ recommend.spreadsheet:
 
 # In no layer, as any stage may write one, and kedro-viz drops layers that form a cycle.
 "{run}.{name}_json":
-  type: adapt_kedro.runs.datasets.JsonDataset
+  type: json.JSONDataset
   filepath: ${_results}/{run}/{name}.json
+  save_args: {allow_nan: false}
 
 "{run}.report":
-  type: adapt_kedro.runs.datasets.PageDataset
+  type: text.TextDataset
   filepath: ${_results}/{run}/report.html
+  fs_args: {open_args_load: {encoding: utf-8}, open_args_save: {encoding: utf-8}}
   metadata: {kedro-viz: {layer: report}}

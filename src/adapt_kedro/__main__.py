@@ -13,7 +13,7 @@ def main() -> None:
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(conf_source() / "logging.yml"))
     from kedro.framework.project import configure_project
 
-    from adapt_kedro.runs.command import adapt_kedro
+    from adapt_kedro.cli import adapt_kedro
 
     configure_project("adapt_kedro")
     adapt_kedro(prog_name="adapt-kedro")

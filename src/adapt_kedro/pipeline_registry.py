@@ -1,45 +1,14 @@
-"""The project's pipelines, by name."""
+"""The project's pipelines: a folder of `pipelines/` each."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib import import_module
-
+from kedro.framework.project import find_pipelines
 from kedro.pipeline import Pipeline
 
 from adapt_kedro.runs.session import DEFAULT_PIPELINE
 
-NAMES = (
-    "domain_shift",
-    "reproduce",
-    "backtest",
-    "train",
-    "forecast",
-    "recommend",
-    "rule_change",
-    "supply_chain",
-    "price_forecast",
-)
 
-
-class _Pipelines(Mapping[str, Pipeline]):
-    """Imports a pipeline on first use, so that a forecast does not wait for the experiments' libraries."""
-
-    def __getitem__(self, name: str) -> Pipeline:
-        return _create(DEFAULT_PIPELINE if name == "__default__" else name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(("__default__", *NAMES))
-
-    def __len__(self) -> int:
-        return len(NAMES) + 1
-
-
-@cache
-def _create(name: str) -> Pipeline:
-    if name not in NAMES:
-        raise KeyError(name)
-    return import_module(f"adapt_kedro.pipelines.{name}").create_pipeline()
-
-
-def register_pipelines() -> Mapping[str, Pipeline]:
-    return _Pipelines()
+def register_pipelines() -> dict[str, Pipeline]:
+    # Kedro imports only those that a run asks for.
+    pipelines = find_pipelines(raise_errors=True)
+    if DEFAULT_PIPELINE in pipelines:
+        pipelines["__default__"] = pipelines[DEFAULT_PIPELINE]
+    return pipelines

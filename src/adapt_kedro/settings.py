@@ -1,12 +1,10 @@
 """Kedro's project settings."""
 
 import os
-import sys
 from pathlib import Path
 
 from kedro.utils import find_kedro_project
 
-from adapt_kedro.runs import command
 from adapt_kedro.runs.config import CONFIG_LOADER_ARGS, ConfigLoader, conf_source
 from adapt_kedro.runs.hooks import AllOrNothing, ParameterNames, Progress, SafeConsole
 from adapt_kedro.runs.session import Session, SessionStore
@@ -15,8 +13,6 @@ __all__ = ["CONFIG_LOADER_ARGS"]
 
 # Threads that spin while they wait make a run ten times slower on a busy machine. Read when torch is imported.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-# Kedro takes a project's own `run` command from the module of this name.
-sys.modules["adapt_kedro.cli"] = command
 
 CONF_SOURCE = str(conf_source())
 CONFIG_LOADER_CLASS = ConfigLoader

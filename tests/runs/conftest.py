@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+
 from kedro.pipeline import Node
 from matplotlib.figure import Figure
 
 from adapt_kedro import InputError, pipeline_registry
 from adapt_kedro.auctions.reader import Reading, read_history
-from adapt_kedro.pipelines.naming import prefixed
 
 
 @dataclass

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapt_kedro import open_catalog
-from adapt_kedro.runs.command import adapt_kedro
+from adapt_kedro.cli import adapt_kedro
 from adapt_kedro.runs.config import conf_source
 from adapt_kedro.runs.parameters import parse_parameters
 

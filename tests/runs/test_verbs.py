@@ -14,8 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from adapt_kedro import Forecaster, forecast_total, open_catalog, read_listings
-from adapt_kedro.runs.command import adapt_kedro
-from adapt_kedro.runs.verbs import VERBS
+from adapt_kedro.cli import VERBS, adapt_kedro
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"

@@ -4,9 +4,10 @@ from kedro.pipeline import Node
 
 from adapt_kedro.auctions.sources.ingest import ingest
 
-RECORDS = ["configurations", "auctions", "true_distributions", "set_aside"]
 
-
-def ingest_node(outputs: list[str] = RECORDS) -> Node:
+def ingest_node(run: str, prefix: str = "") -> Node:
     inputs = ["params:source", "history_input", "swoopo_input", "params:reading", "params:synthetic", "params:download"]
-    return Node(ingest, [*inputs, "bidoo_input"], outputs, name="read_auctions")
+    records = [f"{run}.{prefix}{table}" for table in ("configurations", "auctions", "true_distributions")]
+    return Node(
+        ingest, [*inputs, "bidoo_input"], [*records, f"{run}.set_aside"], name=f"{run}.read_auctions", tags="read"
+    )

@@ -13,7 +13,6 @@ from adapt_kedro.files import beside
 from adapt_kedro.files.given import GivenTable
 from adapt_kedro.pipelines.provenance import Provenance, with_encoder
 
-MODEL_INPUTS = ["model", "listings", "params:encoder"]
 # What the results add to the listings, and so what a user's own column cannot be called.
 LABELS = ["data", "listing"]
 MOST_PRINTED = 10
@@ -21,9 +20,9 @@ MOST_PRINTED = 10
 MOST_IN_A_WORKBOOK = 100_000
 
 
-def listings_node() -> Node:
+def listings_node(run: str) -> Node:
     inputs = ["listings_input", "model", "history_input", "params:reading", "params:allow_synthetic"]
-    return Node(load_listings, inputs, "listings", name="read_listings")
+    return Node(load_listings, inputs, f"{run}.listings", name=f"{run}.read_listings", tags="read")
 
 
 def load_listings(

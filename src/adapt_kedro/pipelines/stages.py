@@ -15,50 +15,77 @@ from adapt_kedro.auctions.experiments.twins import assign_twin_roles
 from adapt_kedro.auctions.reports.summary import caveats, verdict
 from adapt_kedro.auctions.sources.ingest import from_data
 from adapt_kedro.pipelines.console import announce_scores
-from adapt_kedro.pipelines.naming import COMPUTE
-
-SPLIT_RECORDS = ["configurations", "auctions", "splits"]
-FITTED = ["game_parameters", "mdn_mixtures", "forecaster_hazards"]
-SCORED = ["configuration_scores", "period_scores"]
 
 
-def embed_node() -> Node:
-    return Node(embed_products, ["configurations", "params:encoder"], "embeddings", name="embed_products")
+def embed_node(run: str) -> Node:
+    inputs = [f"{run}.configurations", "params:encoder"]
+    return Node(embed_products, inputs, f"{run}.embeddings", name=f"{run}.embed_products", tags="embed")
 
 
 def adapt_nodes(run: str, also_scored: tuple[str, ...] = (), may_skip_all: bool = False) -> list[Node]:
     """From records to each test configuration's scores, for the protocols and methods in the parameter block `run`."""
-    experiment, embedded = f"params:{run}", [*SPLIT_RECORDS, "embeddings"]
+    experiment = f"params:{run}"
+    records = [f"{run}.configurations", f"{run}.auctions", f"{run}.splits"]
+    embedded = [*records, f"{run}.embeddings"]
+    fitted = [f"{run}.game_parameters", f"{run}.mdn_mixtures", f"{run}.forecaster_hazards"]
     return [
         Node(
             split if may_skip_all else split_or_stop,
-            ["configurations", "auctions", experiment, "params:seeds"],
-            ["splits", "skipped"],
-            name="split",
+            [f"{run}.configurations", f"{run}.auctions", experiment, "params:seeds"],
+            [f"{run}.splits", f"{run}.skipped"],
+            name=f"{run}.split",
+            tags="split",
         ),
-        embed_node(),
-        Node(infer_parameters, [*embedded, experiment, "params:infernet", COMPUTE], "game_parameters", name="InferNet"),
-        Node(solve_games, ["configurations", "game_parameters"], "game_distributions", name="solve_games"),
+        embed_node(run),
+        Node(
+            infer_parameters,
+            [*embedded, experiment, "params:infernet", "params:compute"],
+            f"{run}.game_parameters",
+            name=f"{run}.InferNet",
+            tags=["games", "fit"],
+        ),
+        Node(
+            solve_games,
+            [f"{run}.configurations", f"{run}.game_parameters"],
+            f"{run}.game_distributions",
+            name=f"{run}.solve_games",
+            tags="games",
+        ),
         Node(
             fit_networks,
-            [*embedded, "game_distributions", experiment, "params:mdn", COMPUTE],
-            "mdn_mixtures",
-            name="MB-MDN",
+            [*embedded, f"{run}.game_distributions", experiment, "params:mdn", "params:compute"],
+            f"{run}.mdn_mixtures",
+            name=f"{run}.MB-MDN",
+            tags="fit",
         ),
-        Node(fit_forecasters, [*embedded, experiment, COMPUTE], "forecaster_hazards", name="ADAPT_plus"),
+        Node(
+            fit_forecasters,
+            [*embedded, experiment, "params:compute"],
+            f"{run}.forecaster_hazards",
+            name=f"{run}.ADAPT_plus",
+            tags="fit",
+        ),
         Node(
             score_methods,
-            [*SPLIT_RECORDS, "true_distributions", experiment, COMPUTE, *FITTED, *also_scored],
-            SCORED,
-            name="score",
+            [*records, f"{run}.true_distributions", experiment, "params:compute", *fitted, *also_scored],
+            [f"{run}.configuration_scores", f"{run}.period_scores"],
+            name=f"{run}.score",
+            tags="score",
         ),
     ]
 
 
-def summary_nodes() -> list[Node]:
+def summary_nodes(run: str) -> list[Node]:
+    scored = [f"{run}.configuration_scores", f"{run}.period_scores"]
     return [
-        Node(score_splits, "configuration_scores", "scores", name="average"),
-        Node(summarise_scores, ["configurations", "skipped", *SCORED], "summary", name="summarise"),
+        Node(score_splits, f"{run}.configuration_scores", f"{run}.scores", name=f"{run}.average", tags="score"),
+        Node(
+            summarise_scores,
+            [f"{run}.configurations", f"{run}.skipped", *scored],
+            f"{run}.summary",
+            name=f"{run}.summarise",
+            tags="score",
+        ),
     ]
 
 

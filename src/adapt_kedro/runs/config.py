@@ -136,7 +136,11 @@ class ConfigLoader(OmegaConfigLoader):
                 raise InputError(f"The catalog entry {name} needs a type, such as pandas.SQLQueryDataset.")
             if isinstance(key := entry.get("credentials"), str) and key not in self.credentials():
                 raise InputError(f"The catalog entry {name} needs {key} in conf/local/credentials.yml.")
-            if not str(entry["type"]).startswith("adapt_kedro.runs."):
+            ours = {"pandas.ParquetDataset": "Table", "json.JSONDataset": "Json", "text.TextDataset": "Page"}
+            if entry["type"] in ours and entry.get("filepath", "").startswith(results["path"]):
+                entry["type"] = f"adapt_kedro.runs.datasets.{ours[entry['type']]}Dataset"
+                entry.pop("save_args", None), entry.pop("fs_args", None)
+            if not str(entry["type"]).startswith("adapt_kedro.runs.") or "dataset" in entry:
                 continue
             if "parameter" not in entry:
                 entry.setdefault("results", dict(results))

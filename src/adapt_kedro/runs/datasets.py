@@ -227,6 +227,37 @@ class PriceForecasterDataset(ResultDataset):
         return PriceForecaster.from_bytes(path.read_bytes(), self.store.shown(self.name))
 
 
+class ArraysDataset(ResultDataset):
+    """A dictionary of numpy arrays, such as a network's weights, as safetensors."""
+
+    def _write(self, data: dict[str, Any], path: Path) -> None:
+        import safetensors.numpy
+
+        safetensors.numpy.save_file(data, path)
+
+    def _read(self, path: Path) -> dict[str, Any]:
+        import safetensors.numpy
+
+        return safetensors.numpy.load(path.read_bytes())
+
+
+class Earlier(AbstractDataset):
+    """What an earlier run stored as `dataset`, or None."""
+
+    def __init__(self, dataset: str, only_when_resuming: bool = False, metadata: Any = None) -> None:
+        self.dataset, self.only_when_resuming, self.metadata = dataset, only_when_resuming, metadata
+        self.value: Any = None
+
+    def load(self) -> Any:
+        return self.value
+
+    def save(self, data: Any) -> None:
+        raise NotImplementedError
+
+    def _describe(self) -> dict[str, Any]:
+        return {"dataset": self.dataset}
+
+
 def checksum(path: Path) -> str | None:
     """Of a file, or of the files in a folder that are not hidden. None if there are none."""
     files = sorted(file for file in (path.glob("[!.]*") if path.is_dir() else [path]) if file.is_file())

@@ -15,6 +15,7 @@ from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.runs.datasets import Earlier
 from adapt_kedro.runs.run import Run
 
 MOST_SEEDS = 1000
@@ -78,6 +79,10 @@ class AllOrNothing:
         whole = sum((pipelines[name] for name in run_params["pipeline_names"] or ["__default__"]), Pipeline([]))
         reuses = run_params["only_missing_outputs"] or len(pipeline.nodes) < len(whole.nodes)
         close_run(run_params["run_id"])
+        for name in pipeline.inputs():
+            earlier = catalog.get(name)
+            if isinstance(earlier, Earlier) and (run_params["only_missing_outputs"] or not earlier.only_when_resuming):
+                earlier.value = catalog.load(earlier.dataset) if catalog.exists(earlier.dataset) else None
         _open_runs[run_params["run_id"]] = Run(whole, catalog, reuses)
 
     @hook_impl

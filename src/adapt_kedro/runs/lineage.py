@@ -16,7 +16,7 @@ from kedro.pipeline import Pipeline
 
 from adapt_kedro.files.given import GivenTable
 from adapt_kedro.runs.addresses import local_path
-from adapt_kedro.runs.datasets import ResultDataset, checksum
+from adapt_kedro.runs.datasets import Earlier, ResultDataset, checksum
 from adapt_kedro.runs.models import PreviousModel
 from adapt_kedro.runs.store import Store
 
@@ -104,7 +104,7 @@ def _code() -> str:
 
 
 def _describe(name: str, catalog: DataCatalog) -> str | None:
-    if name.startswith(NEUTRAL_INPUTS):
+    if name.startswith(NEUTRAL_INPUTS) or isinstance(catalog.get(name), Earlier):
         return None
     if isinstance(dataset := catalog.get(name), ResultDataset):
         return dataset.checksum()

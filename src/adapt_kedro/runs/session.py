@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from importlib.resources import files
 from operator import getitem
 from typing import Any
 
@@ -49,10 +50,12 @@ class Session(KedroSession):
         # By its own name, since for __default__ Kedro imports every pipeline.
         asked = [pipeline_name] if pipeline_name else pipeline_names or ["__default__"]
         names = sorted({DEFAULT_PIPELINE if name == "__default__" else name for name in asked})
+        folders = files("adapt_kedro.pipelines").iterdir()
+        known = sorted(folder.name for folder in folders if (folder / "__init__.py").is_file())
         for name in names:
-            if name not in project.pipelines:
-                choices = ", ".join(known for known in project.pipelines if known != "__default__")
-                raise RefusedRun(f"There is no pipeline {name}. Choose from: {choices}.")
+            if name not in known:
+                raise RefusedRun(f"There is no pipeline {name}. Choose from: {', '.join(known)}.")
+        project.pipelines.set_requested(names)
         _check_selection(names, options)
         try:
             return super().run(pipeline_names=names, **options)

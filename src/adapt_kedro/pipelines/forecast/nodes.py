@@ -3,27 +3,23 @@
 from typing import Any
 
 import pandas as pd
-from kedro.pipeline import Node, Pipeline
 from pydantic import NonNegativeInt
 
 from adapt_kedro.auctions.decisions.listings import forecast_revenue
 from adapt_kedro.auctions.decisions.terms import covariates_of, terms_and_own_columns
 from adapt_kedro.auctions.decisions.totals import forecast_total
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.reports.forecast import forecast_report, printed, verdict
+from adapt_kedro.auctions.reports.forecast import printed, verdict
 from adapt_kedro.files import beside
 from adapt_kedro.learning.options import Options
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import (
-    MODEL_INPUTS,
     MOST_PRINTED,
     for_a_workbook,
-    listings_node,
     own_headers,
     prepare,
     shown_of,
 )
-from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.pipelines.provenance import Provenance
 
 ANSWERS = ["quantity", "expected_profit", "advice", "revenue_mean", "revenue_p10", "revenue_p90"]
@@ -32,18 +28,6 @@ ANSWERS = ["quantity", "expected_profit", "advice", "revenue_mean", "revenue_p10
 class Forecasting(Options):
     # A live auction gets its chance of ending within this many more bids.
     next_bids: NonNegativeInt = 10
-
-
-def create_pipeline() -> Pipeline:
-    results = ["forecasts", "explanations", "total_json"]
-    nodes = [
-        listings_node(),
-        Node(
-            forecast, [*MODEL_INPUTS, "params:forecast"], [*results, "spreadsheet", "forecasts_xlsx"], name="forecast"
-        ),
-        Node(forecast_report, results, ["report", "figure_revenue"], name="report"),
-    ]
-    return prefixed("forecast", nodes, shared=("model", "forecasts"))
 
 
 def forecast(

@@ -1,32 +1,23 @@
-"""The nodes of `backtest` that roll through time and score revenue."""
+"""The nodes that roll through time, score revenue and make the page."""
 
 from typing import Any
 
 import pandas as pd
-from kedro.pipeline import Node
+from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.experiments.money_backtest.rolling import TooShortError, backtest_revenue
 from adapt_kedro.auctions.experiments.money_backtest.scores import OURS
 from adapt_kedro.auctions.experiments.money_backtest.stretches import Rolling
+from adapt_kedro.auctions.experiments.splits import nothing_to_test
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import covariates_of, sound_auctions
-from adapt_kedro.auctions.reports.money_backtest import headline, score_table, verdict
+from adapt_kedro.auctions.reports.backtest import backtest_report
+from adapt_kedro.auctions.reports.money_backtest import headline, page_part, revenue_figure, score_table, verdict
 from adapt_kedro.auctions.sources.ingest import from_data
 from adapt_kedro.learning.parallel import Compute
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.naming import COMPUTE
 
 MONEY_TABLES = ["money_scores", "stretch_scores", "item_scores", "auction_scores"]
-# Those that the report shows.
-MONEY_PAGE = MONEY_TABLES[:3]
-
-
-def money_nodes() -> list[Node]:
-    inputs = ["configurations", "auctions", "embeddings", "params:money_backtest", "params:encoder", COMPUTE]
-    return [
-        Node(roll_through_time, inputs, MONEY_TABLES, name="roll_through_time"),
-        Node(show_money, ["configurations", "money_scores"], "total_json", name="show_money"),
-    ]
 
 
 def roll_through_time(
@@ -59,3 +50,20 @@ def show_money(configurations: pd.DataFrame, summary: pd.DataFrame) -> dict[str,
     if len(summary):
         announce("Revenue, forecast and actual", data, score_table(summary), verdict(summary))
     return {"data": data, **headline(summary)}
+
+
+def report(
+    configurations: pd.DataFrame,
+    skipped: pd.DataFrame,
+    by_configuration: pd.DataFrame,
+    summary: pd.DataFrame,
+    calibration: pd.DataFrame,
+    money_scores: pd.DataFrame,
+    stretches: pd.DataFrame,
+    items: pd.DataFrame,
+) -> tuple[str, Figure, Figure, Figure]:
+    figure = revenue_figure(stretches, configurations["data"].iloc[0])
+    money = page_part(money_scores, stretches, items, figure)
+    if summary.empty and money_scores.empty:
+        raise nothing_to_test(skipped, *money.verdict)
+    return *backtest_report(configurations, skipped, by_configuration, summary, calibration, money), figure

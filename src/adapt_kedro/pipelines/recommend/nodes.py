@@ -3,42 +3,23 @@
 from typing import Any
 
 import pandas as pd
-from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.auctions.decisions.alternatives import Advice
 from adapt_kedro.auctions.decisions.recommendations import recommend
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import RULE
-from adapt_kedro.auctions.reports.recommend import choose, printed, recommend_report, summarise, verdict
+from adapt_kedro.auctions.reports.recommend import choose, printed, summarise, verdict
 from adapt_kedro.auctions.reports.wording import headers_of
 from adapt_kedro.files import beside
 from adapt_kedro.pipelines.console import announce
 from adapt_kedro.pipelines.listings import (
-    MODEL_INPUTS,
     MOST_PRINTED,
     for_a_workbook,
-    listings_node,
     own_headers,
     prepare,
     shown_of,
 )
-from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.pipelines.provenance import Provenance
-
-
-def create_pipeline() -> Pipeline:
-    results = ["recommendations", "choices", "summary_json"]
-    nodes = [
-        listings_node(),
-        Node(
-            compare_rules,
-            [*MODEL_INPUTS, "params:recommend"],
-            [*results, "spreadsheet", "recommendations_xlsx"],
-            name="compare_rules",
-        ),
-        Node(recommend_report, results, ["report", "figure_rules"], name="report"),
-    ]
-    return prefixed("recommend", nodes, shared=("model", "recommendations"))
 
 
 def compare_rules(

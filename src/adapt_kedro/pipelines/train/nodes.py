@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.auctions.decisions.review import UNCHANGED, Review, review, unseen, with_unknown_ids
 from adapt_kedro.auctions.decisions.terms import covariates_of as covariates_of_model
@@ -13,15 +12,13 @@ from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reader import Reading, read_export
 from adapt_kedro.auctions.reading.outliers import is_impossibly_long
 from adapt_kedro.auctions.records import RULE, covariates_of, sound_auctions
-from adapt_kedro.auctions.reports.train import train_report, verdict
+from adapt_kedro.auctions.reports.train import verdict
 from adapt_kedro.auctions.sources.ingest import SYNTHETIC, from_data, ingest, records_of
 from adapt_kedro.auctions.sources.options import Download, Market
 from adapt_kedro.errors import InputError
 from adapt_kedro.files.given import GivenTable
 from adapt_kedro.learning.options import Options
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.history import RECORDS
-from adapt_kedro.pipelines.naming import prefixed
 from adapt_kedro.pipelines.provenance import Provenance, lasting_options, with_encoder
 from adapt_kedro.runs.models import PreviousModel
 
@@ -34,23 +31,6 @@ class Training(Options):
     update: bool = False
     # Whether an update takes rows that look like known ones, and have no id to tell, as new.
     allow_repeats: bool = False
-
-
-def create_pipeline() -> Pipeline:
-    given = ["history_input", "previous_model", "params:train"]
-    built_in = ["params:source", "swoopo_input", "bidoo_input", "params:synthetic", "params:download"]
-    read = ["set_aside", "too_long", "reading_json"]
-    nodes = [
-        Node(read_auctions, [*given, "params:reading", *built_in], [*RECORDS, *read[1:]], name="read_auctions"),
-        Node(
-            fit,
-            [*given, "params:encoder", "configurations", "auctions", *read],
-            ["model", "check", "levels", "summary_json"],
-            name="fit",
-        ),
-        Node(train_report, ["summary_json", "check", "levels", *read], "report", name="report"),
-    ]
-    return prefixed("train", nodes, shared=("model", "previous_model"))
 
 
 def read_auctions(

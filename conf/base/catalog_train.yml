@@ -1,0 +1,17 @@
+_results: ${runtime_params:data_dir, ${globals:data_dir}}/${globals:folder}
+_table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
+
+train.too_long:
+  <<: *table
+  filepath: ${_results}/train/too_long.parquet
+  metadata: {kedro-viz: {layer: records}}
+
+train.check:
+  <<: *table
+  filepath: ${_results}/train/check.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
+train.levels:
+  <<: *table
+  filepath: ${_results}/train/levels.parquet
+  metadata: {kedro-viz: {layer: scores}}

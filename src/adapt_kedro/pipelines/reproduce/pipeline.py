@@ -1,0 +1,83 @@
+"""The paper's random splits, on the observed durations and on synthetic ones for the same configurations."""
+
+from kedro.pipeline import Node, Pipeline
+
+from adapt_kedro.auctions.experiments.game_stage import anneal_configurations, anneal_parameters
+from adapt_kedro.auctions.experiments.twins import add_twins
+from adapt_kedro.auctions.reports.reproduce import reproduce_report
+from adapt_kedro.pipelines.history import ingest_node
+from adapt_kedro.pipelines.reproduce.nodes import average
+from adapt_kedro.pipelines.stages import adapt_nodes
+
+
+def create_pipeline() -> Pipeline:
+    nodes = [
+        ingest_node("reproduce", "source_"),
+        Node(
+            add_twins,
+            [
+                "reproduce.source_configurations",
+                "reproduce.source_auctions",
+                "reproduce.source_true_distributions",
+                "params:synthetic",
+            ],
+            ["reproduce.configurations", "reproduce.auctions", "reproduce.true_distributions"],
+            name="reproduce.add_synthetic_durations",
+            tags="read",
+        ),
+        Node(
+            anneal_configurations,
+            ["reproduce.configurations", "reproduce.auctions", "params:annealing", "params:compute"],
+            "reproduce.own_parameters",
+            name="reproduce.anneal_each",
+            tags="games",
+        ),
+        *adapt_nodes("reproduce", also_scored=("reproduce.annealed_parameters",)),
+        Node(
+            anneal_parameters,
+            [
+                "reproduce.configurations",
+                "reproduce.auctions",
+                "reproduce.splits",
+                "reproduce.own_parameters",
+                "params:annealing",
+                "params:compute",
+            ],
+            "reproduce.annealed_parameters",
+            name="reproduce.anneal",
+            tags="games",
+        ),
+        Node(
+            average,
+            [
+                "reproduce.configurations",
+                "reproduce.skipped",
+                "reproduce.configuration_scores",
+                "reproduce.period_scores",
+            ],
+            ["reproduce.scores", "reproduce.inference_scores", "reproduce.summary", "reproduce.inference_summary"],
+            name="reproduce.average",
+            tags="score",
+        ),
+        Node(
+            reproduce_report,
+            [
+                "reproduce.configurations",
+                "reproduce.auctions",
+                "reproduce.splits",
+                "reproduce.skipped",
+                "reproduce.configuration_scores",
+                "reproduce.period_scores",
+                "reproduce.scores",
+                "reproduce.summary",
+                "reproduce.inference_summary",
+                "reproduce.game_parameters",
+                "reproduce.mdn_mixtures",
+                "reproduce.forecaster_hazards",
+            ],
+            ["reproduce.report", "reproduce.figure_4", "reproduce.figure_5"],
+            name="reproduce.report",
+            tags="report",
+        ),
+    ]
+    return Pipeline(nodes)
