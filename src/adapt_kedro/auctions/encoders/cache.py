@@ -10,8 +10,9 @@ import numpy as np
 
 from adapt_kedro.files.cache import cache_folder
 
-# The number goes up with any change to how vectors are made.
 FILE = "vectors-1.sqlite"
+# Part of every key. It goes up with any change to how vectors are made, and the earlier ones are then never read.
+RECIPE = 2
 # About 400 MB with the default encoder. The oldest go first.
 MOST_VECTORS = 200_000
 
@@ -37,7 +38,7 @@ def keep(encoder: str, vectors: dict[str, np.ndarray]) -> None:
 
 
 def _key(encoder: str, name: str) -> bytes:
-    return hashlib.sha256(f"{encoder}\0{name}".encode(errors="surrogatepass")).digest()
+    return hashlib.sha256(f"{RECIPE}\0{encoder}\0{name}".encode(errors="surrogatepass")).digest()
 
 
 def _connect() -> sqlite3.Connection:
