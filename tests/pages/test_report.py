@@ -1,11 +1,14 @@
+import io
 import warnings
+from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import font_manager
+from matplotlib.image import imread
 from pages.browser import check_report, chromium
 
-from adapt_kedro.pages.figures import panels, png
+from adapt_kedro.pages.figures import panels, png, svg
 from adapt_kedro.pages.report import MOST_ROWS, Headline, Section, Table, render_report
 
 SCRIPTS = ["电饭煲 Łódź", "炊飯器 すいはんき", "전기밥솥", "หม้อหุงข้าว", "चावल कुकर", "طباخ الأرز", "Рисоварка 🎁"]
@@ -36,7 +39,7 @@ def report(tmp_path_factory):
     wide = pd.DataFrame({"listing": range(len(names)), "product": names} | {f"mean_score_{n}": 1e5 for n in range(9)})
     prices = Table(PRICES, {"profit": "{:+,.0f}"}, "Prices", PRICES["profit"] > 500)
     sections = [
-        Section("Listings", [prices, wide, figure_of(names), TYPED]),
+        Section("Listings", [prices, wide, figure_of(names), TYPED, pd.DataFrame({"lot": range(80)})]),
         Section("Detail", [Table(pd.DataFrame({"n": range(MOST_ROWS + 7)}), rest="all.csv"), PRICES[:0]], folded=True),
     ]
     headlines = [Headline("Profit", "1,353,417", "8 in 10: 1,200,000 to 1,500,000"), Headline("Chance of a loss", "3%")]
@@ -50,6 +53,9 @@ def test_a_report_fits_both_screens_and_shows_text_as_typed(report):
     text = check_report(report)
     assert text.index("It pays.") < text.index("1,353,417") < text.index("Listings") < text.index('less "cost"')
     assert all(name in text for name in [*SCRIPTS, *TYPED, "+1,000", "7 more rows are in all.csv"])
+    assert "80 rows." in text
+    assert "500 of 507 rows" in text
+    assert "4 rows." not in text
 
 
 def test_the_check_finds_a_page_that_does_not_answer_or_fit(tmp_path):
@@ -61,7 +67,7 @@ def test_the_check_finds_a_page_that_does_not_answer_or_fit(tmp_path):
         check_report(path)
 
 
-def test_tables_sort_by_keyboard_and_every_script_has_a_font(report):
+def test_tables_sort_by_keyboard_and_return_to_their_top(report):
     with chromium() as browser:
         page = browser.new_page()
         page.goto(report.as_uri())
@@ -79,17 +85,35 @@ def test_tables_sort_by_keyboard_and_every_script_has_a_font(report):
         assert after_sorting("ended") == ["Item 9", "", "item 10", "apple"]
         assert table.locator("abbr").get_attribute("title") == 'Revenue less "cost".'
 
-        loaded = "async text => (await document.fonts.load('1em embedded', text)).length"
-        assert [page.evaluate(loaded, character) for character in "电す전หचط🎁a"] == [1] * 7 + [0]
+        box = page.locator(".table").nth(2)
+        for _ in ("ascending", "descending", "as it was"):
+            assert box.evaluate("box => (box.scrollTop = 900, box.scrollTop)") == 900
+            box.get_by_role("button").dispatch_event("click")
+            assert box.evaluate("box => box.scrollTop") == 0
 
 
-def test_figures_draw_every_script_without_the_machines_fonts(monkeypatch):
-    manager = font_manager.fontManager
-    own = [font for font in manager.ttflist if "site-packages" in font.fname]
-    monkeypatch.setattr(manager, "ttflist", own)
-    figure = figure_of([*SCRIPTS, TYPED[1]])
-    with warnings.catch_warnings(action="error"):  # Matplotlib warns of each glyph that it lacks.
-        wide, narrow = png(figure), png(figure, narrow=True)
-    sizes = [[int.from_bytes(image[at : at + 4]) for at in (16, 20)] for image in (wide, narrow)]
+def test_a_pages_figure_holds_every_name_as_text():
+    names = [*SCRIPTS, TYPED[0][:30], TYPED[1]]
+    figure = figure_of([*names, "bell\x07"])
+    with warnings.catch_warnings(action="error"):
+        wide, narrow = (ElementTree.fromstring(svg(figure, narrow)) for narrow in (False, True))
+    for image in (wide, narrow):
+        assert {*names, "bell "} <= {text.text for text in image.findall(".//{*}text")}
+        assert not image.findall(".//{*}script")
+    sizes = [[float(image.get(side).removesuffix("pt")) for side in ("width", "height")] for image in (wide, narrow)]
     assert [width > height for width, height in sizes] == [True, False]
-    assert png(figure) is wide
+
+
+def test_a_cloud_of_points_keeps_a_page_small():
+    figure, (panel,) = panels("Cloud", "made up")
+    panel.scatter(*np.random.default_rng(0).normal(size=(2, 20_000)), s=2)
+    assert len(svg(figure)) < 300_000
+
+
+def test_a_png_takes_what_its_font_lacks_from_the_other_fonts():
+    def drawn(character):
+        figure, _ = panels(character, "made up", height=1)
+        return imread(io.BytesIO(png(figure)))
+
+    # DejaVu Sans has neither letter, and Matplotlib's STIX has both. A font that lacks them draws the same box twice.
+    assert not np.array_equal(drawn("Ⓐ"), drawn("Ⓑ"))

@@ -2,24 +2,29 @@
 
 import copy
 import io
+import re
 import textwrap
+import warnings
 from functools import cache
-from pathlib import Path
+from typing import Any
 
-from matplotlib import font_manager
+import numpy as np
+from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
-from adapt_kedro.pages.fonts import fonts_for
-
 # Inches. On a phone, one panel of this width has text of about its nominal size.
 PANEL_WIDTH = 4.8
-_DOTS_AN_INCH, _PHONE_DOTS_AN_INCH = 120, 150
+_DOTS_AN_INCH = 120
+# A cloud of more points than this is a picture inside the SVG, which keeps a page small.
+_MOST_VECTOR_POINTS = 1000
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 _TITLE_CHARACTERS_AN_INCH = 11
 _TITLE_LINE_HEIGHT = 0.2
 
@@ -42,8 +47,9 @@ class TitledFigure(Figure):
             typed = text.get_text()
             if "$" in typed:
                 text.set_parse_math(typed.startswith(r"$\mathdefault{"))  # Matplotlib's own powers of ten.
-            if fonts := fonts_for(typed):
-                text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *map(_family, fonts)])))
+            if not typed.isascii():
+                families = [*text.get_fontfamily(), *filter(None, map(_system_font_for, typed))]
+                text.set_fontfamily(list(dict.fromkeys(families)))
         super().draw(renderer)
 
 
@@ -62,19 +68,35 @@ def panels(
     return figure, axes
 
 
-def png(figure: Figure, narrow: bool = False) -> bytes:
-    """The finished figure, drawn once however often it is asked for. `narrow` stacks its panels, for a phone."""
-    drawn = vars(figure).setdefault("_drawn", {})
-    if narrow not in drawn:
-        image = io.BytesIO()
-        shown, dots = (_stacked(figure), _PHONE_DOTS_AN_INCH) if narrow else (figure, _DOTS_AN_INCH)
-        shown.savefig(image, format="png", dpi=dots, pil_kwargs={"compress_level": 3})
-        drawn[narrow] = image.getvalue()
-    return drawn[narrow]
+def png(figure: Figure) -> bytes:
+    """The figure in the system's fonts. A character that none of them has is a box."""
+    return _saved(figure, format="png", pil_kwargs={"compress_level": 3})
+
+
+def svg(figure: Figure, narrow: bool = False) -> bytes:
+    """The figure with its text left for the browser to draw. `narrow` stacks its panels, for a phone."""
+    shown = _stacked(figure) if narrow else figure
+    for points in shown.findobj(Collection):
+        if max(np.size(points.get_offsets()) // 2, len(points.get_paths())) > _MOST_VECTOR_POINTS:
+            points.set_rasterized(True)
+    # With a fixed salt and no date, the same figure gives the same bytes.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "adapt-kedro"}):
+        return _NOT_IN_XML.sub(b" ", _saved(shown, format="svg", metadata={"Date": None}))
+
+
+def _saved(figure: Figure, **options: Any) -> bytes:
+    image = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
+        figure.savefig(image, dpi=_DOTS_AN_INCH, **options)
+    # Laying out takes longer than drawing, and a figure is drawn both for its page and for the catalog.
+    figure.set_layout_engine(None)
+    return image.getvalue()
 
 
 def _stacked(original: Figure) -> Figure:
     figure = copy.deepcopy(original)
+    figure.set_layout_engine("constrained")
     placed = [(panel, place) for panel in figure.axes if (place := panel.get_subplotspec())]
     places = sorted({place.num1 for _, place in placed})  # Twin axes share a place.
     grid = GridSpec(len(places), 1, figure=figure)
@@ -115,6 +137,20 @@ def _narrow_legend(figure: Figure, legend: Legend) -> float:
 
 
 @cache
-def _family(path: Path) -> str:
-    font_manager.fontManager.addfont(path)
-    return font_manager.get_font(path).family_name
+def _system_font_for(character: str) -> str | None:
+    """A family that has a character which Matplotlib's own font lacks. Matplotlib falls back only on named ones."""
+    if _has(font_manager.findfont("DejaVu Sans"), character):
+        return None
+    upright = (font for font in font_manager.fontManager.ttflist if font.style == "normal")
+    # Sans faces first, to match the rest. "Last Resort" has a box for every character.
+    for font in sorted(upright, key=lambda font: ("Sans" not in font.name, font.name)):
+        if not font.name.startswith("Last Resort") and _has(font.fname, character):
+            return font.name
+    return None
+
+
+def _has(font: str, character: str) -> bool:
+    try:
+        return bool(font_manager.get_font(font).get_char_index(ord(character)))
+    except (OSError, RuntimeError):  # Matplotlib's list outlives a font that is removed.
+        return False

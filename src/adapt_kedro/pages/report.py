@@ -13,8 +13,7 @@ from jinja2 import Environment, PackageLoader, Template
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from adapt_kedro.pages.figures import png
-from adapt_kedro.pages.fonts import fonts_for, subset
+from adapt_kedro.pages.figures import svg
 from adapt_kedro.pages.tables import MOST_ROWS, Table, lay_out
 
 __all__ = ["MOST_ROWS", "Headline", "Section", "Table", "render_report"]
@@ -54,7 +53,7 @@ def render_report(
     listed at the foot, and a table's heading or cell that is one of them shows its meaning when pointed at.
     """
     script = _asset("sorting.js")
-    page = _template().render(
+    return _template().render(
         title=title,
         data=data,
         verdict=[verdict] if isinstance(verdict, str) else verdict,
@@ -66,28 +65,17 @@ def render_report(
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
-    return page.replace("</style>", f"{_font_rules(page)}</style>", 1)
 
 
 def _render(part: Part) -> dict[str, object]:
     if isinstance(part, Figure):
-        return {"wide": _base64(png(part)), "narrow": _base64(png(part, narrow=True)), "alt": part.get_suptitle()}
+        return {"wide": _base64(svg(part)), "narrow": _base64(svg(part, narrow=True)), "alt": part.get_suptitle()}
     if isinstance(part, pd.DataFrame | Table):
         return lay_out(part if isinstance(part, Table) else Table(part))
     if not isinstance(part, str | list):
         # A figure that has been through the catalog is PNG bytes, and would be shown as a list of numbers.
         raise TypeError(f"A report cannot show a {type(part).__name__}.")
     return {"text": part} if isinstance(part, str) else {"points": part}
-
-
-def _font_rules(page: str) -> str:
-    """The glyphs of the page's rarer characters, for a reader whose machine has no font for them."""
-    rules = []
-    for path, characters in fonts_for(page).items():
-        covered = ",".join(f"U+{ord(character):X}" for character in sorted(characters))
-        source = f"url(data:font/otf;base64,{_base64(subset(path, characters))})"
-        rules.append(f"@font-face {{ font-family: embedded; src: {source}; unicode-range: {covered}; }}\n")
-    return "".join(rules)
 
 
 def _plain(term: str) -> str:

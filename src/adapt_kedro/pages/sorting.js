@@ -5,6 +5,7 @@ for (const table of document.querySelectorAll("table")) {
   headings.forEach((heading, column) => heading.addEventListener("click", () => {
     const order = { null: "ascending", ascending: "descending" }[heading.getAttribute("aria-sort")];
     headings.forEach(other => other.removeAttribute("aria-sort"));
+    table.parentElement.scrollTop = 0;
     if (!order) return body.append(...original);
     heading.setAttribute("aria-sort", order);
     const rank = cell => "number" in cell.dataset ? 0 : cell.textContent ? 1 : 2;

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 MOST_ROWS = 500
+# A longer table may not fit its box, and then looks as if it ended there.
+_LONG_TABLE = 12
 _LONG_TEXT = 24
 # A number, a range or an interval, as a report writes them. A code such as 00417 is none.
 _NUMBER = r"[-+−]?(?!0\d)\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?"
@@ -56,6 +58,7 @@ def lay_out(table: Table) -> dict[str, object]:
         "headings": [Heading(str(name), style) for name, style in zip(shown, styles, strict=True)],
         "rows": list(zip(zip(*columns, strict=True), emphasised, strict=False)),
         "caption": table.caption,
+        "long": len(shown) > _LONG_TABLE,
         "hidden": len(table.rows) - len(shown),
         "rest": table.rest,
     }
