@@ -99,7 +99,25 @@ def test_a_later_and_fuller_header_does_not_hide_the_rows_above_it(tmp_path):
 def test_other_code_pages_are_named_by_an_option(read):
     russian = CLEAN.replace("Café", "Чайник").encode("cp1251")
     assert read(russian, encoding="cp1251")["part"][0] == "Чайник"
-    assert read(CLEAN, encoding="cp1251")["part"][0] == "Café"
+    assert read(CLEAN.encode("utf-8-sig"), encoding="cp1251")["part"][0] == "Café"
+
+
+def test_a_given_encoding_is_obeyed_even_where_the_bytes_would_pass_for_utf_8(read):
+    assert read(CLEAN.replace("Café", "Рё").encode("cp1251"), encoding="cp1251")["part"][0] == "Рё"
+
+
+@pytest.mark.parametrize(("encoding", "stray"), [("cp1251", b"\x98"), ("shift_jis", b"\x81 "), ("utf-8", b"\xe9")])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_byte_outside_the_given_encoding_is_refused_with_its_row(read, encoding, stray, line_end):
+    content = CLEAN.replace("Café", "Чайник").replace("\n", line_end).encode(encoding).replace(b"Bolt", b"Bolt" + stray)
+    with pytest.raises(InputError, match=f"parts, row 3: the byte 0x{stray[0]:02X} .* {encoding}"):
+        read(content, encoding=encoding)
+
+
+@given(name=st.text("aéŠą€电ห🎁", min_size=1, max_size=6), mark=st.sampled_from(["", "\ufeff"]))
+def test_a_row_in_windows_1252_garbles_no_other_row(read, name, mark):
+    content = (mark + CLEAN.replace("Café", name)).encode().replace(b"Bolt", "Théière – 5 €".encode("cp1252"))
+    assert read(content)["part"].tolist() == [name, "Théière – 5 €"]
 
 
 def test_options_choose_the_sheet_and_the_column(read):

@@ -1,5 +1,6 @@
 """Text files whose cells are separated by commas, semicolons, tabs or bars."""
 
+import codecs
 import csv
 import io
 from array import array
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import webencodings
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import limits
@@ -23,12 +25,18 @@ if TYPE_CHECKING:
 _SEPARATORS = ",;\t|"
 _ROWS_A_BATCH = 500  # Few enough to be packed and freed before the garbage collector looks at them.
 _LONGEST_HEADER = 100_000
+# An `errors` mode for decoding. It reads Excel's Windows-1252 files, and a row of one that has got into a UTF-8 file.
+_AS_WINDOWS_1252 = "adapt_kedro.as_windows_1252"
+codecs.register_error(
+    _AS_WINDOWS_1252,
+    lambda bad: (bad.object[bad.start : bad.end].decode("windows-1252", "replace"), bad.end),  # type: ignore[attr-defined]
+)
 
 
 def read_delimited(data: bytes, search: HeaderSearch, encoding: str | None) -> Cells:
     source = search.source
     limits.check_rows(source, max(data.count(b"\n"), data.count(b"\r")) - 1)
-    text = _open_as_text(data, encoding)
+    text = _open_as_text(data, encoding, source)
     separator, header_line, header = _find_header(text, search)
     text.seek(0)
     wanted = search.wanted(header)
@@ -61,13 +69,23 @@ def check_header(start: bytes, search: HeaderSearch, encoding: str | None) -> No
     # Cut at a line's end, and after an even number of bytes, so that no character is split in any encoding.
     end = max(start.rfind(b"\n"), start.rfind(b"\r"))
     if start.count(start[end : end + 1]) > limits.HEADER_SEARCH_ROWS and end > 0:
-        search.positions(_find_header(_open_as_text(start[: end + end % 2], encoding), search)[2])
+        text = _open_as_text(start[: end + end % 2], encoding, search.source)
+        search.positions(_find_header(text, search)[2])
 
 
-def _open_as_text(data: bytes, encoding: str | None) -> TextIO:
-    from bs4.dammit import UnicodeDammit
-
-    text = UnicodeDammit(data, user_encodings=["utf-8", encoding or "windows-1252"]).unicode_markup or ""
+def _open_as_text(data: bytes, encoding: str | None, source: str) -> TextIO:
+    """A byte-order mark says what the file is, as it does to a browser. Without one it is `encoding`, or UTF-8."""
+    codec = codecs.lookup(encoding or "utf-8")
+    errors = "strict" if encoding else _AS_WINDOWS_1252
+    try:
+        text, _ = webencodings.decode(data, webencodings.Encoding(codec.name, codec), errors)
+    except UnicodeDecodeError as error:
+        before, bad = error.object[: error.start], error.object[error.start : error.end]
+        row = max(before.count(b"\n"), before.count(b"\r")) + 1
+        raise InputError(
+            f"{source}, row {row}: the byte 0x{bad[0]:02X} is not text in the given encoding, {encoding}. "
+            'Retype that cell, give the right encoding, or save the file as "CSV UTF-8".'
+        ) from None
     # A stream of UTF-8, because StringIO and a list of lines each take several times the memory.
     return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
 
