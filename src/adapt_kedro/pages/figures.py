@@ -12,7 +12,6 @@ import numpy as np
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
-from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 from matplotlib.legend import Legend
@@ -76,7 +75,7 @@ def png(figure: Figure) -> bytes:
 def svg(figure: Figure, narrow: bool = False) -> bytes:
     """The figure with its text left for the browser to draw. `narrow` stacks its panels, for a phone."""
     shown = _stacked(figure) if narrow else figure
-    for points in shown.findobj(Collection):
+    for points in (collection for panel in shown.axes for collection in panel.collections):
         if max(np.size(points.get_offsets()) // 2, len(points.get_paths())) > _MOST_VECTOR_POINTS:
             points.set_rasterized(True)
     # With a fixed salt and no date, the same figure gives the same bytes.
