@@ -18,7 +18,7 @@ from adapt_kedro.auctions.encoders import cache, encoding, hub
 READABLE = ["Laptop", '46" 1080p LCD HDTV', "Kettle™ 🎁", "Sony α7", "Łódź Käse", "Чайник", "", "very " * 300]
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def encoded(monkeypatch, tmp_path, reference):
     """The names that reach the encoder, with an empty cache."""
     monkeypatch.setenv("ADAPT_KEDRO_CACHE", str(tmp_path / "cache"))
