@@ -55,33 +55,31 @@ def per_bid(listings: pd.DataFrame) -> np.ndarray:
 def revenue_of(listings: pd.DataFrame, bids: ArrayLike) -> np.ndarray:
     """The revenue of one auction of each listing. The last axis of `bids` runs over the listings."""
     bids = np.asarray(bids, dtype=float)
-    return bids * per_bid(listings) + (bids > 0) * listings["fixed_price"].to_numpy(float)
+    return mean_revenue(listings, bids, bids > 0)
 
 
-def outlook(listings: pd.DataFrame, durations: Durations, no_bid: ArrayLike = 0.0) -> pd.DataFrame:
-    """Checked `listings`, with the mean and quantiles of their duration, final price and revenue, and their risk.
+def mean_revenue(listings: pd.DataFrame, bids: np.ndarray, sold: np.ndarray) -> np.ndarray:
+    """From the mean of the bids and of the items sold, as an auction with no bid has no winner to pay a fixed price."""
+    return bids * per_bid(listings) + sold * listings["fixed_price"].to_numpy(float)
 
-    `durations` are those of auctions that get a bid, and `no_bid` is the chance that one gets none.
-    """
+
+def outlook(listings: pd.DataFrame, durations: Durations) -> pd.DataFrame:
+    """Checked `listings`, with the mean and quantiles of their duration, final price and revenue, and their risk."""
     increment, fixed, cost = (listings[name].to_numpy() for name in ("bid_increment", "fixed_price", "cost"))
-    sold = np.broadcast_to(1 - np.asarray(no_bid, float), len(listings))
-    # For each statistic: the bids, and whether there is a winner to pay.
-    outcomes = {"mean": (sold * durations.mean(), sold)}
-    for name, level in LEVELS.items():
-        among_sold = (level - (1 - sold)) / sold
-        outcomes[name] = (np.where(among_sold > 0, durations.quantile(among_sold.clip(min=0)), 0), among_sold > 0)
-    lines = {"duration": (1, 0), "final_price": (increment, fixed), "revenue": (per_bid(listings), fixed)}
+    unsold = durations.cdf(0)
+    bids = {"mean": durations.mean(), **{name: durations.quantile(level) for name, level in LEVELS.items()}}
+    sold = {"mean": 1 - unsold, **{name: bids[name] > 0 for name in LEVELS}}
     columns = {
-        f"{quantity}_{statistic}": slope * bids + start * won
-        for quantity, (slope, start) in lines.items()
-        for statistic, (bids, won) in outcomes.items()
+        **{f"duration_{name}": bids[name] for name in bids},
+        **{f"final_price_{name}": bids[name] * increment + sold[name] * fixed for name in bids},
+        **{f"revenue_{name}": mean_revenue(listings, bids[name], sold[name]) for name in bids},
     }
     # Rounded first, so that revenue equal to the cost to the cent is not a shortfall. A bid may bring in nothing.
     break_even = np.ceil(((cost - fixed) / per_bid(listings).clip(min=1e-12)).round(6))
     return listings.assign(
         **columns,
-        remaining_bids_mean=columns["duration_mean"] - listings["bids_so_far"],
-        expected_profit=columns["revenue_mean"] - sold * cost,
-        shortfall_probability=sold * durations.cdf(break_even - 1),
+        remaining_bids_mean=bids["mean"] - listings["bids_so_far"],
+        expected_profit=columns["revenue_mean"] - sold["mean"] * cost,
+        shortfall_probability=(durations.cdf(break_even - 1) - unsold).clip(min=0),
         extrapolation=durations.extrapolation,
     )
