@@ -1,21 +1,39 @@
 """A forecast as its user sees it: one distribution of the duration N for each listing."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from adapt_kedro.auctions.forecaster.hazards import Hazards
+from adapt_kedro.auctions.forecaster.sampling import draw_totals
+from adapt_kedro.auctions.forecaster.supply import Supply
 from adapt_kedro.errors import InputError
 
-# A total of more auctions than this is scaled up from this many, to the right mean and variance.
-MOST_DRAWN = 32
 # How much is worked on at a time, which bounds memory.
-MEANS_TOGETHER, DRAWS_TOGETHER, VALUES_TOGETHER = 2048, 4096, 500_000
+MEANS_TOGETHER, VALUES_TOGETHER = 2048, 500_000
 
-Draws = Callable[[int, np.random.Generator], Iterator[tuple[np.ndarray, Hazards]]]
+
+class Errors(Protocol):
+    """The model's errors about the log mean durations of the distinct listings, at a known elasticity."""
+
+    @property
+    def variances(self) -> np.ndarray: ...
+    def draws(self, rows: np.ndarray, size: int, generator: np.random.Generator) -> np.ndarray: ...
+    def contrast_variance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray: ...
+
+
+class Totals(NamedTuple):
+    bids: np.ndarray
+    sold: np.ndarray
+    """How many of the auctions drew a bid."""
+
+
+class Market(NamedTuple):
+    means: np.ndarray
+    elasticities: np.ndarray
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,19 +41,20 @@ class Forecast:
     """Each method takes a scalar or one value a listing, and returns one value a listing.
 
     Arguments broadcast against the listings: a column such as `[[0.1], [0.9]]` gives a row of results for each value.
-    A live auction's forecast is of its total duration, given that it has reached `bids_so_far`.
+    A live auction's forecast is of its total duration, given that it has reached `bids_so_far`. An auction that
+    closes with no bid has the duration 0.
     """
 
     distinct: Hazards
-    """The hazards of the distinct listings, before `bids_so_far` is taken into account."""
+    """The hazards of the distinct listings from their first bid, before `bids_so_far` is taken into account."""
     row: np.ndarray
     """Each listing's position in `distinct`."""
     bids_so_far: np.ndarray
-    extrapolation: np.ndarray
+    no_bid_probability: np.ndarray
+    unseen: np.ndarray
     """Whether each listing's site, format, price, fee, increment or covariates lie outside what the model has seen."""
-    log_mean_error: np.ndarray
-    """The standard error of the log of each listing's true mean duration, from its start."""
-    draws: Draws
+    supply: Supply
+    errors: Errors
 
     def __len__(self) -> int:
         return len(self.row)
@@ -45,118 +64,127 @@ class Forecast:
 
     @property
     def hazards(self) -> Hazards:
-        """A row for each listing, from its start."""
+        """A row for each listing, from its first bid."""
         return self.distinct.take(self.row)
+
+    @property
+    def extrapolation(self) -> np.ndarray:
+        """Whether each listing's terms, or its item's supply, lie outside what the model has seen."""
+        return self.unseen | self.supply.outside
+
+    @property
+    def log_mean_error(self) -> np.ndarray:
+        """The standard error of the log of each listing's true mean duration, from its start."""
+        return np.sqrt(self.errors.variances[self.row] + (self.supply.crowding() * self.supply.elasticity_error) ** 2)
+
+    def log_ratio_error(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """The standard error of the log ratio of true mean durations, for pairs of positions among the listings."""
+        by_supply = self.supply.take(left).contrast_variance(self.supply.take(right))
+        return np.sqrt((self.errors.contrast_variance(self.row[left], self.row[right]) + by_supply).clip(min=0))
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        """The forecast of some of the listings, at the supply that all of them make."""
+        own = {name: getattr(self, name)[rows] for name in ("row", "bids_so_far", "no_bid_probability", "unseen")}
+        return replace(self, supply=self.supply.take(rows), **own)
+
+    def with_quantity(self, quantity: ArrayLike) -> Self:
+        """The forecast of the same listings, if each were run so many times."""
+        supply, stretch = self.supply.with_quantity(self._counts(quantity)), np.zeros(len(self.distinct.scale))
+        stretch[self.row] = supply.elasticity * (supply.crowding() - self.supply.crowding())
+        return replace(self, distinct=self.distinct.stretched(stretch), supply=supply)
 
     def log_pmf(self, n: ArrayLike) -> np.ndarray:
         """log P(N = n)."""
-        row, first, reached, n = self._broadcast(n)
+        row, first, reached, no_bid, n = self._broadcast(n)
         possible = (n >= first) & (n == np.floor(n)) & np.isfinite(n)
-        return np.where(possible, self.distinct.log_probability(row, np.where(possible, n, first)) + reached, -np.inf)
+        with_bids = self.distinct.log_probability(row, np.where(possible, n, first)) + reached
+        with np.errstate(divide="ignore"):
+            return np.where(possible, with_bids + np.log1p(-no_bid), np.log(no_bid * (n == 0)))
 
     def pmf(self, n: ArrayLike) -> np.ndarray:
         return np.exp(self.log_pmf(n))
 
     def cdf(self, n: ArrayLike) -> np.ndarray:
         """P(N ≤ n)."""
-        row, _, reached, n = self._broadcast(n)
-        return self._cdf(row, reached, np.floor(n))
+        row, _, reached, no_bid, n = self._broadcast(n)
+        return self._cdf(row, reached, no_bid, np.floor(n))
 
     def quantile(self, level: ArrayLike) -> np.ndarray:
         """The least whole n with `cdf(n) ≥ level`, as a float; infinite at level 1."""
-        row, first, reached, level = self._broadcast(level)
+        row, first, reached, no_bid, level = self._broadcast(level)
         if not np.all((level >= 0) & (level <= 1)):
             raise InputError("A quantile's level must be from 0 to 1.")
-        bids = self.distinct.inverse(row, reached - np.log1p(-level.clip(max=1 - 1e-16)))
+        bids = self.distinct.inverse(row, reached + np.log1p(-no_bid) - np.log1p(-level.clip(no_bid, 1 - 1e-16)))
         # Rounding to the nearer of two candidates and checking it keeps quantile(cdf(n)) equal to n.
-        n = np.maximum(np.round(bids), first)
-        return np.where(level == 1, np.inf, n + (self._cdf(row, reached, n) < level))
+        n = np.maximum(np.round(bids), np.where(no_bid > 0, 0, first))
+        return np.where(level == 1, np.inf, n + (self._cdf(row, reached, no_bid, n) < level))
 
     def mean(self) -> np.ndarray:
+        return self._mean_with_bids() * (1 - self.no_bid_probability)
+
+    def sample(self, size: int = 1, seed: int | None = None, quantity: ArrayLike = 1) -> np.ndarray:
+        """Durations, with shape (size, listings). A row is one draw of the market, which its listings share.
+
+        With a `quantity`, each value is the total of that many auctions of the listing, at this forecast's supply.
+        """
+        return self.sample_totals(size, seed, quantity).bids
+
+    def sample_totals(self, size: int = 1, seed: int | None = None, quantity: ArrayLike = 1) -> Totals:
+        """As `sample`, and how many of each listing's auctions drew a bid."""
+        counts, generator = self._counts(quantity).astype(np.int64), np.random.default_rng(seed)
+        errors, _ = self._draw_errors(size, generator)
+        sold, risky = np.repeat(counts[:, None], size, axis=1), self.no_bid_probability > 0
+        sold[risky] = generator.binomial(sold[risky], 1 - self.no_bid_probability[risky, None])
+        bids, first, spread = np.empty(errors.shape), self._first, self.log_mean_error
+        for start in range(0, len(self), step := 1 + VALUES_TOGETHER // max(size, 1000)):
+            part = slice(start, start + step)
+            hazards = self.distinct.take(self.row[part])
+            bids[part] = draw_totals(hazards, first[part], sold[part], errors[part], spread[part], generator)
+        return Totals(bids.T, sold.T)
+
+    def sample_means(self, size: int = 1, seed: int | None = None) -> np.ndarray:
+        """Joint draws of each listing's true mean duration, of shape (size, listings): the model's uncertainty."""
+        return self.sample_market(size, seed).means
+
+    def sample_market(self, size: int = 1, seed: int | None = None) -> Market:
+        """As `sample_means`, with the elasticity in each draw."""
+        errors, elasticity_errors = self._draw_errors(size, np.random.default_rng(seed))
+        passed = self._first - 1
+        means = passed + (self._mean_with_bids() - passed) * np.exp(errors.T - self.log_mean_error**2 / 2)
+        return Market(means * (1 - self.no_bid_probability), self.supply.elasticity + elasticity_errors.T)
+
+    @property
+    def _first(self) -> np.ndarray:
+        return self.bids_so_far.clip(min=1).astype(float)
+
+    def _mean_with_bids(self) -> np.ndarray:
         means, first = np.empty(len(self)), self._first
         for start in range(0, len(self), MEANS_TOGETHER):
             part = slice(start, start + MEANS_TOGETHER)
             means[part] = self.distinct.take(self.row[part]).mean(first[part])
         return means
 
-    def sample(self, size: int = 1, seed: int | None = None, quantity: ArrayLike = 1) -> np.ndarray:
-        """Durations, with shape (size, listings). A row is one draw of the market, which its listings share.
+    def _cdf(self, row: np.ndarray, reached: np.ndarray, no_bid: np.ndarray, n: np.ndarray) -> np.ndarray:
+        with_bids = -np.expm1(-(self.distinct.cumulative(row, n) - reached).clip(min=0))
+        return no_bid * (n >= 0) + (1 - no_bid) * with_bids
 
-        With a `quantity`, each value is the total of that many auctions of the listing.
-        """
-        counts = self._broadcast(quantity)[3]
-        if counts.shape != (len(self),) or not np.all(
-            np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))
-        ):
-            raise InputError("A quantity must be a whole number of at least 0, or one such for each listing.")
-        generator, totals = np.random.default_rng(seed), self._zeros(size)
-        for listings, draws, drawn, at in self._drawn(size, generator):
-            count, first = counts[listings], self._first[listings]
-            for turn in range(int(min(count.max(), MOST_DRAWN))):
-                due = np.flatnonzero(count > turn)
-                bids = drawn.inverse(at[due], generator.standard_exponential(at[due].shape))
-                if (live := first[due] > 1).any():
-                    # The same rank in the distribution that is left, which keeps the draw's tie to the others.
-                    row = self.row[listings[due[live]], None]
-                    passed = self.distinct.cumulative(row, first[due[live], None] - 1)
-                    bids[live] = self.distinct.inverse(row, passed + self.distinct.cumulative(row, bids[live]))
-                totals[listings[due], draws] += np.maximum(np.ceil(bids), first[due, None])
-            if (many := count > MOST_DRAWN).any():
-                rows, count = listings[many], count[many, None]
-                means = self._drawn_means(rows, drawn, at[many])
-                total = count * means + np.sqrt(count / MOST_DRAWN) * (totals[rows, draws] - MOST_DRAWN * means)
-                totals[rows, draws] = np.maximum(total.round(), count * first[many, None])
-        return totals.T
-
-    def sample_means(self, size: int = 1, seed: int | None = None) -> np.ndarray:
-        """Joint draws of each listing's true mean duration, of shape (size, listings): the model's uncertainty."""
-        means = self._zeros(size)
-        for listings, draws, drawn, at in self._drawn(size, np.random.default_rng(seed)):
-            means[listings, draws] = self._drawn_means(listings, drawn, at)
-        return means.T
-
-    @property
-    def _first(self) -> np.ndarray:
-        return self.bids_so_far.clip(min=1).astype(float)
-
-    def _zeros(self, size: int) -> np.ndarray:
+    def _draw_errors(self, size: int, generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Those of each listing's log mean and of its elasticity, each of shape (listings, size)."""
         if size < 0:
             raise InputError(f"size is the number of draws, and cannot be {size}.")
-        return np.zeros((len(self), size))
+        rows, position = np.unique(self.row, return_inverse=True)
+        errors = self.errors.draws(rows, size, generator)[position]
+        elasticity_errors = self.supply.elasticity_draws(size, generator)
+        return errors + self.supply.crowding()[:, None] * elasticity_errors, elasticity_errors
 
-    def _cdf(self, row: np.ndarray, reached: np.ndarray, n: np.ndarray) -> np.ndarray:
-        return -np.expm1(-(self.distinct.cumulative(row, n) - reached).clip(min=0))
-
-    def _drawn(
-        self, size: int, generator: np.random.Generator
-    ) -> Iterator[tuple[np.ndarray, slice, Hazards, np.ndarray]]:
-        """Some listings, some of the draws, drawn hazards, and the row of those for each such listing and draw."""
-        listings_of = pd.Series(self.row).groupby(self.row).indices
-        for start in range(0, size if len(self) else 0, DRAWS_TOGETHER):
-            count = min(size - start, DRAWS_TOGETHER)
-            for rows, drawn in self.draws(count, generator):
-                listings = np.concatenate([listings_of[row] for row in rows])
-                position = np.repeat(np.arange(len(rows)), [len(listings_of[row]) for row in rows])
-                for part in np.array_split(np.arange(len(listings)), 1 + len(listings) * count // VALUES_TOGETHER):
-                    yield (
-                        listings[part],
-                        slice(start, start + count),
-                        drawn,
-                        position[part, None] * count + np.arange(count),
-                    )
-
-    def _drawn_means(self, listings: np.ndarray, drawn: Hazards, at: np.ndarray) -> np.ndarray:
-        rows, position = np.unique(at, return_inverse=True)
-        means = drawn.take(rows).mean(np.ones(len(rows)))[position.reshape(at.shape)]
-        first = self._first[listings]
-        if (live := first > 1).any():
-            whole = self.distinct.take(self.row[listings[live]])
-            left = (whole.mean(first[live]) - first[live]) / whole.mean(np.ones(live.sum()))
-            means[live] = first[live, None] + means[live] * left[:, None]
-        return means
+    def _counts(self, quantity: ArrayLike) -> np.ndarray:
+        counts = self._broadcast(quantity)[-1]
+        if counts.shape != (len(self),) or not np.all(np.isfinite(counts) & (counts >= 0) & (counts == counts.round())):
+            raise InputError("A quantity must be a whole number of at least 0, or one such for each listing.")
+        return counts
 
     def _broadcast(self, values: ArrayLike) -> tuple[np.ndarray, ...]:
-        """For each value: its row of `distinct`, the least duration, H before that, and itself."""
+        """For each value: its row of `distinct`, the least duration, H before that, P(no bid), and itself."""
         # A table's rows are listings, whereas an array's last axis is.
         given = (
             np.asarray(values, dtype=float).T if isinstance(values, pd.DataFrame) else np.asarray(values, dtype=float)
@@ -170,4 +198,5 @@ class Forecast:
                 f"Give a scalar, or one value for each of the {len(self)} listings; not {given.shape[-1]}."
             )
         first = self._first
-        return np.broadcast_arrays(self.row, first, self.distinct.cumulative(self.row, first - 1), given)
+        reached = self.distinct.cumulative(self.row, first - 1)
+        return np.broadcast_arrays(self.row, first, reached, self.no_bid_probability, given)

@@ -68,6 +68,10 @@ class Hazards:
     def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.scale[rows], self.rates[rows])
 
+    def stretched(self, stretch: np.ndarray) -> Self:
+        """Each row's auctions last exp(stretch) times as long."""
+        return type(self)(self.scale * np.exp(stretch), self.rates)
+
     def cumulative(self, row: np.ndarray, bids: np.ndarray) -> np.ndarray:
         """H after `bids`, which need not be whole. Here and below, `row` says whose each value is."""
         time = bids.clip(min=0) / self.scale[row]

@@ -4,7 +4,7 @@ import copy
 import inspect
 import logging
 from collections.abc import Sequence
-from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -18,7 +18,7 @@ from adapt_kedro.auctions.forecaster.fitting import fit_posterior
 from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.inspection import level_table, variance_table
 from adapt_kedro.auctions.forecaster.ledger import Ledger, distinct_rows
-from adapt_kedro.auctions.forecaster.posterior import Posterior, Query
+from adapt_kedro.auctions.forecaster.posterior import ListingErrors, Posterior, Query
 from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 from adapt_kedro.auctions.forecaster.support import is_extrapolation, with_usual_covariates
 from adapt_kedro.auctions.reader import check_auctions, check_listings
@@ -93,43 +93,63 @@ class Forecaster:
             updated._posterior = self._fit(ledger, posterior.kernel.settings, posterior, embeddings, source)
         return updated
 
-    def predict(self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> Forecast:
-        """One distribution for each row of `listings`."""
-        posterior, checked = self._fitted, self.check_listings(listings)
-        row, distinct, query = self._query(checked, embeddings)
-        outside = is_extrapolation(distinct, posterior)[row]
-        so_far = checked["bids_so_far"].to_numpy()
-        hazards, errors = posterior.hazards(query)
-        return Forecast(hazards, row, so_far, outside, errors[row], partial(posterior.draws, query))
+    def predict(
+        self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None, *, days: float | None = None
+    ) -> Forecast:
+        """One distribution for each row of `listings`, whose rows and `quantity` are each item's supply.
 
-    def score(self, auctions: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> float:
+        With `days`, they are all that the site runs in that time, and both flooding and scarcity count. Without, a
+        quantity beyond an item's usual week dilutes it, and a small one changes nothing. Where the history has no
+        dates, supply is a share of the listings, whatever the number of days.
+        """
+        return self._forecast(self.check_listings(listings), embeddings, days)[0]
+
+    def score(
+        self, auctions: pd.DataFrame, embeddings: pd.DataFrame | None = None, *, days: float | None = None
+    ) -> float:
         """The mean log-likelihood of `auctions`; higher is better. A running one is censored."""
         checked = self._check(auctions, "auctions")
         if checked.empty:
             raise InputError("There are no auctions to score.")
-        row, _, query = self._query(checked, embeddings)
-        outcome = checked["duration"].to_numpy(), checked["finished"].to_numpy()
-        return float(self._fitted.hazards(query)[0].log_probability(row, *outcome).mean())
+        forecast, bids = self._forecast(checked, embeddings, days)[0], checked["duration"].to_numpy()
+        reached = np.log1p(-forecast.no_bid_probability) - forecast.distinct.cumulative(forecast.row, bids - 1)
+        return float(np.where(checked["finished"], forecast.log_pmf(bids), reached * (bids > 0)).mean())
 
-    def explain(self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None) -> pd.DataFrame:
+    def explain(
+        self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None, *, days: float | None = None
+    ) -> pd.DataFrame:
         """A row for each listing: its own record, what moved its forecast from theory's, and its nearest known ones."""
         checked = self.check_listings(listings)
-        row, distinct, query = self._query(checked, embeddings)
-        table = explain(distinct, query, self._fitted).assign(extrapolation=is_extrapolation(distinct, self._fitted))
-        both = beside(table.iloc[row], checked)
+        forecast, distinct, query = self._forecast(checked, embeddings, days)
+        table = explain(distinct, query, self._fitted).iloc[forecast.row]
+        effect = np.exp(forecast.supply.elasticity * forecast.supply.crowding())
+        table.insert(table.columns.get_loc("duration_mean"), "supply_effect", effect)
+        table = table.assign(duration_mean=table["duration_mean"] * effect, extrapolation=forecast.extrapolation)
+        both = beside(table, checked)
         return both.iloc[:, np.roll(np.arange(both.shape[1]), checked.shape[1])]
 
     def log_ratio_error(
-        self, listings: pd.DataFrame, others: pd.DataFrame, embeddings: pd.DataFrame | None = None
+        self,
+        listings: pd.DataFrame,
+        others: pd.DataFrame,
+        embeddings: pd.DataFrame | None = None,
+        *,
+        days: float | None = None,
     ) -> np.ndarray:
-        """The standard error of the log ratio of mean durations, between each listing and the same row of `others`."""
+        """The standard error of the log ratio of mean durations, between each listing and the same row of `others`.
+
+        Each of the two is a schedule of its own.
+        """
         left, right = self.check_listings(listings), self.check_listings(others, "others")
         if len(left) != len(right):
             raise InputError(
                 f"listings has {len(left)} rows and others has {len(right)}; they are compared row by row."
             )
-        row, _, query = self._query(pd.concat([self._terms(left), self._terms(right)]), embeddings)
-        return np.sqrt(self._fitted.contrast_variance(query, *row.reshape(2, -1)))
+        both = pd.concat([self._terms(side).assign(quantity=side.get("quantity", 1)) for side in (left, right)])
+        forecast, sides = self._forecast(both, embeddings, days)[0], np.arange(len(both)).reshape(2, -1)
+        ours, theirs = (forecast.supply.take(rows).with_quantity(both["quantity"].to_numpy()[rows]) for rows in sides)
+        variance = forecast.errors.contrast_variance(*forecast.row[sides]) + ours.contrast_variance(theirs)
+        return np.sqrt(variance.clip(min=0))
 
     def check_listings(self, listings: pd.DataFrame, source: str = "listings") -> pd.DataFrame:
         """`listings`, checked, with this model's covariates read as they were in its history."""
@@ -161,6 +181,12 @@ class Forecaster:
     def variances(self) -> pd.DataFrame:
         """The variance that each term of the kernel has learned, for each site."""
         return variance_table(self._fitted)
+
+    @property
+    def weekly_auctions(self) -> float | None:
+        """How many auctions a week have lately been run, on all sites together. None if one of them has no dates."""
+        items = self._fitted.items
+        return float(items.table["recent_supply"].sum()) if len(items.sites) and items.sites["dated"].all() else None
 
     def save(self, folder: str | Path) -> None:
         """Write the model to `folder`. An earlier model there is replaced only once this one is whole."""
@@ -259,6 +285,23 @@ class Forecaster:
         if "date" in terms and any(drift.dated for drift in posterior.drifts):
             return terms.assign(date=terms["date"].dt.floor("D"))
         return terms.drop(columns="date", errors="ignore")
+
+    def _forecast(
+        self, checked: pd.DataFrame, given: pd.DataFrame | None, days: float | None
+    ) -> tuple[Forecast, pd.DataFrame, Query]:
+        if days is not None and not (isinstance(days, Real) and 0 < days < np.inf):
+            raise InputError(f"days is the length of the schedule, and must be a number above 0, not {days!r}.")
+        posterior = self._fitted
+        row, distinct, query = self._query(checked, given)
+        scheduled = self._terms(checked).assign(quantity=checked.get("quantity", 1))
+        supply = posterior.items.supply(scheduled, days, posterior.kernel.settings.supply)
+        stretch = np.zeros(len(distinct))
+        stretch[row] = supply.elasticity * supply.crowding()
+        hazards, errors = posterior.hazards(query)
+        so_far = np.asarray(checked.get("bids_so_far", np.zeros(len(row))))
+        no_bid = supply.record["no_bid_share"].to_numpy() * (so_far == 0)
+        unseen, uncertain = is_extrapolation(distinct, posterior)[row], ListingErrors(posterior, query, errors**2)
+        return Forecast(hazards.stretched(stretch), row, so_far, no_bid, unseen, supply, uncertain), distinct, query
 
     def _query(self, checked: pd.DataFrame, given: pd.DataFrame | None) -> tuple[np.ndarray, pd.DataFrame, Query]:
         """Each listing's position among the distinct ones, those, and how the posterior sees them."""

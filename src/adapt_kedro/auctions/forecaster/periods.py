@@ -25,6 +25,10 @@ class Periods(NamedTuple):
     span: float
     week: float
     dated: bool
+    schedule: np.ndarray
+    """Each auction's week, counted back from the latest, which is 0."""
+    schedule_weeks: np.ndarray
+    """The length of each of those, which is 1 for most."""
 
 
 def days(dates: pd.Series) -> np.ndarray:
@@ -42,7 +46,16 @@ def into_periods(auctions: pd.DataFrame) -> Periods:
     period = len(steps) - 1 - np.searchsorted(steps, step)
     sizes = np.bincount(period)
     lengths = shortest * (1 + GROWTH) ** steps[::-1] if dated else sizes
-    return Periods(period, np.bincount(period, clock) / sizes, lengths / week, span, week, dated)
+    schedules = _schedules(clock, dated, week)
+    return Periods(period, np.bincount(period, clock) / sizes, lengths / week, span, week, dated, *schedules)
+
+
+def _schedules(clock: np.ndarray, dated: bool, week: float) -> tuple[np.ndarray, np.ndarray]:
+    """The oldest week takes in the part of one before it. A week with no auction is left out."""
+    weeks = max((np.ptp(clock) + 1) / week, 1)
+    back = np.minimum((clock.max() - clock) // week, int(weeks) - 1)
+    _, schedule, sizes = np.unique(back, return_inverse=True, return_counts=True)
+    return schedule, np.append(np.ones(len(sizes) - 1), 1 + weeks % 1) if dated else sizes / week
 
 
 def _clock(auctions: pd.DataFrame) -> tuple[np.ndarray, bool]:

@@ -1,7 +1,7 @@
 """ADAPT+ once it has been fitted: what is saved of it, and the forecasts that follow from that."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,16 +16,15 @@ from adapt_kedro.auctions.forecaster.drift import Drift
 from adapt_kedro.auctions.forecaster.exposure import BINS
 from adapt_kedro.auctions.forecaster.features import Encoding, Features
 from adapt_kedro.auctions.forecaster.hazards import Hazards
+from adapt_kedro.auctions.forecaster.items import ITEM, SUPPLIES, Items, count_supply
 from adapt_kedro.auctions.forecaster.kernels import Kernel
 from adapt_kedro.auctions.forecaster.ledger import Ledger, distinct_rows
-from adapt_kedro.auctions.forecaster.periods import days
+from adapt_kedro.auctions.forecaster.periods import days, into_periods
 from adapt_kedro.auctions.forecaster.prior_mean import prior_log_hazard
 from adapt_kedro.auctions.forecaster.process import Process, Spectra
 from adapt_kedro.auctions.records import theory_bids
 
 MOST_THREADS = 8
-# Hazards drawn at a time, which bounds memory.
-DRAWN_TOGETHER = 4096
 # Listings, and pairs of them, handled at a time.
 CHUNK, PAIRS_TOGETHER = 512, 256
 
@@ -72,6 +71,22 @@ class Posterior:
             process.condition(self.weights)
         return process
 
+    @cached_property
+    def items(self) -> Items:
+        ledger = self.ledger
+        item, table = distinct_rows(ledger.listings[ITEM])
+        item, supplies, sites = item[ledger.auctions["listing"]], [], []
+        for site in ledger.sites:
+            rows = np.flatnonzero((table["site"] == site).to_numpy()[item])
+            periods = into_periods(ledger.auctions.filter(["batch", "date", "sequence"]).iloc[rows])
+            supplies.append(count_supply(item[rows], periods.schedule, periods.schedule_weeks)[1])
+            week = periods.week * max(np.quantile(periods.schedule_weeks, 0.5, method="lower"), 1)
+            sites.append({"dated": periods.dated, "week": week})
+        supplied = pd.concat(supplies) if supplies else pd.DataFrame(columns=SUPPLIES, dtype=float)
+        unknown = {"elasticity": np.nan, "elasticity_error": np.nan, "no_bid_share": 0.0}
+        by_site = pd.DataFrame(sites, ledger.sites, ["dated", "week"]).astype({"week": float}).assign(**unknown)
+        return Items(table.join(supplied).assign(**unknown), by_site)
+
     def query(self, listings: pd.DataFrame, embeddings: pd.DataFrame) -> Query:
         features = self.encoding.features(listings, embeddings)
         day = days(listings["date"]) if "date" in listings else np.full(len(listings), np.nan)
@@ -103,18 +118,22 @@ class Posterior:
         self.for_chunks(forecast, query.features.take(first))
         return Hazards(query.scale, rates[query.kind]), errors[query.kind]
 
-    def draws(self, query: Query, size: int, generator: np.random.Generator) -> Iterator[tuple[np.ndarray, Hazards]]:
-        """Joint draws, as some positions in `query` and hazards with `size` successive rows for each."""
+    def draws(self, query: Query, size: int, generator: np.random.Generator) -> np.ndarray:
+        """Joint draws of the errors of the log means."""
+        errors = np.zeros((len(query.scale), size))
+        if not errors.size:
+            return errors
+        means = np.empty((len(errors), len(self.basis.variances)))
         sites, site = np.unique(query.features.site, return_inverse=True)
-        shocks, at_a_time = generator.standard_normal((len(sites), size)), max(1, DRAWN_TOGETHER // size)
+        shocks = generator.standard_normal((len(sites), size))
         with one_blas_thread():
-            for rows, drawn in self.process.draws(query.features, size, min(64 * at_a_time, CHUNK), generator):
+            for leaf, rows in self.process.chunks(query.features, CHUNK):
+                means[rows] = self.process.moments(leaf, query.features.take(rows))[0]
+            slopes = self._slopes(self.log_hazard(query.features, means))
+            for rows, drawn in self.process.draws(query.features, size, 64, generator):
                 drawn[:, 0] += np.sqrt(query.level_variance[rows])[:, None] * shocks[site[rows]]
-                prior = prior_log_hazard(query.features.increment_share[rows], self.kernel.settings)
-                for start in range(0, len(rows), at_a_time):
-                    part = slice(start, start + at_a_time)
-                    log_hazard = drawn[part].transpose(0, 2, 1) @ self.basis.functions + prior[part, None]
-                    yield rows[part], Hazards.of(query.scale[rows[part]].repeat(size), log_hazard.reshape(-1, BINS))
+                errors[rows] = np.einsum("nk,nks->ns", slopes[rows], drawn - means[rows, :, None])
+        return errors
 
     def contrast_variance(self, query: Query, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """The variance of the log ratio of two listings' mean durations, for pairs of positions in `query`."""
@@ -141,3 +160,16 @@ class Posterior:
         chunks = list(self.process.chunks(features, size))
         with one_blas_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
             list(pool.map(lambda chunk: work(*chunk), chunks))
+
+
+class ListingErrors(NamedTuple):
+    posterior: Posterior
+    query: Query
+    variances: np.ndarray
+
+    def draws(self, rows: np.ndarray, size: int, generator: np.random.Generator) -> np.ndarray:
+        query = Query(self.query.features.take(rows), *(column[rows] for column in self.query[1:]))
+        return self.posterior.draws(query, size, generator)
+
+    def contrast_variance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return self.posterior.contrast_variance(self.query, left, right)

@@ -85,6 +85,17 @@ class DriftSettings(Options):
     """The standard deviation by which a period's only listing may depart from the site's level."""
 
 
+class SupplySettings(Options):
+    """The prior of β, the elasticity of an auction's bids to its item's supply."""
+
+    elasticity: float = Field(default=-0.3, ge=-1, le=0)
+    """Its mean. Where a history cannot show dilution, twice the supply is taken to cost each auction a fifth."""
+    elasticity_spread: float = Field(default=0.2, ge=0)
+    """The standard deviation of a site's. With this, `elasticity` and `item_spread` at 0, supply has no effect."""
+    item_spread: float = Field(default=0.15, ge=0)
+    """The standard deviation by which an item's departs from its site's."""
+
+
 class ForecasterSettings(Options):
     """The settings of a `Forecaster`. docs/methods.md has the equations that they belong to."""
 
@@ -109,6 +120,7 @@ class ForecasterSettings(Options):
     """Whether the prior mean is the simulated bidders' hazard, or else constant."""
     drift: DriftSettings | None = DriftSettings()
     """None treats every auction as equally recent."""
+    supply: SupplySettings = SupplySettings()
     exact_listings: PositiveInt = 1750
     """The most listings for which the process is exact. Variances are learned on 0.8 of this many a site."""
     inducing_points: PositiveInt = 768

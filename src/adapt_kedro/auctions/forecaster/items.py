@@ -1,0 +1,84 @@
+"""An item is a product at one price on one site, under any rule. This is what a history says of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from adapt_kedro.auctions.forecaster.ledger import distinct_rows
+from adapt_kedro.auctions.forecaster.periods import WEEK, days
+from adapt_kedro.auctions.forecaster.settings import SupplySettings
+from adapt_kedro.auctions.forecaster.supply import Supply, crowding
+
+ITEM = ["site", "product", "retail_price"]
+SUPPLIES = ["usual_supply", "recent_supply", "least_supply", "most_supply"]
+# The usual schedule is the average of this many latest weeks.
+RECENT_WEEKS = 4
+# A new item has the usual supply of the busiest known one that costs at least this share of its price.
+LIKE_PRICE = 0.5
+# An elasticity counts as learned once its error is below this share of its prior's.
+LEARNED = 0.6
+
+
+class Items(NamedTuple):
+    """`table` has a row for each item, and `sites` one for each site, in the order of the ledger."""
+
+    table: pd.DataFrame
+    sites: pd.DataFrame
+
+    def of_listings(self, listings: pd.DataFrame, settings: SupplySettings) -> pd.DataFrame:
+        """Each listing's item and site. A new item is like its site's others, and a new site has the prior."""
+        own = listings[ITEM].reset_index(drop=True).merge(self.table, "left", ITEM, indicator=True)
+        site = self.sites.reindex(own["site"]).reset_index(drop=True)
+        known, like = own["_merge"] == "both", self._supply_of_like_items(own)
+        shared_error = site["elasticity_error"].fillna(settings.elasticity_spread)
+        elasticity = site["elasticity"].fillna(settings.elasticity) + own["elasticity"].fillna(0)
+        return pd.DataFrame(
+            {
+                "known": known,
+                "site": pd.factorize(own["site"])[0],
+                "dated": site["dated"].eq(True),
+                "week": site["week"].fillna(1),
+                **{name: own[name].fillna(0 if name == "recent_supply" else like) for name in SUPPLIES},
+                # More auctions of an item never make each of them longer, nor bring in less in all.
+                "elasticity": elasticity.clip(-1, 0),
+                "site_elasticity_error": shared_error,
+                "item_elasticity_error": own["elasticity_error"].fillna(settings.item_spread),
+                "learned": shared_error < LEARNED * settings.elasticity_spread,
+                "no_bid_share": own["no_bid_share"].fillna(site["no_bid_share"]).fillna(0),
+            }
+        )
+
+    def supply(self, listings: pd.DataFrame, schedule_days: float | None, settings: SupplySettings) -> Supply:
+        """Without `schedule_days`, the listings take a week, or as long as their dates span."""
+        dates = days(listings["date"]) if "date" in listings else np.zeros(0)
+        dates = np.floor(dates[~np.isnan(dates)])
+        length = schedule_days or max(WEEK, np.ptp(dates) + 1 if len(dates) else 0)
+        ones, record = np.ones(len(listings)), self.of_listings(listings, settings)
+        supply = Supply(distinct_rows(listings[ITEM])[0], ones, ones * length / WEEK, bool(schedule_days), record)
+        return supply.with_quantity(np.asarray(listings.get("quantity", ones), float))
+
+    def _supply_of_like_items(self, listings: pd.DataFrame) -> pd.Series:
+        like = pd.Series(np.nan, listings.index)
+        for site, known in self.table.sort_values("retail_price").groupby("site"):
+            own = listings["site"] == site
+            busiest = np.maximum.accumulate(known["usual_supply"].to_numpy()[::-1])[::-1]
+            cheapest = np.searchsorted(known["retail_price"], LIKE_PRICE * listings.loc[own, "retail_price"])
+            like[own] = busiest[cheapest.clip(max=len(known) - 1)]
+        return like
+
+
+def count_supply(item: np.ndarray, week: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
+    """The crowding of each of a site's auctions, and the SUPPLIES of each item. Week 0 is the latest."""
+    cell, keys = pd.factorize(item.astype(np.int64) * len(lengths) + week)
+    (owner, when), auctions = np.divmod(keys, len(lengths)), np.bincount(cell)
+    weeks = lengths[when]
+    supply = np.where(weeks < 1, 1 + (auctions - 1) / weeks, np.maximum(auctions / weeks, 1))
+    recent = lengths.cumsum() - lengths < RECENT_WEEKS
+    cells = pd.DataFrame(
+        {"auctions": auctions, "supply": supply, "log": auctions * np.log1p(supply), "recent": auctions * recent[when]}
+    ).groupby(owner)
+    sums = cells.sum()
+    columns = np.expm1(sums["log"] / sums["auctions"]), sums["recent"] / lengths[recent].sum()
+    table = pd.concat([*columns, cells["supply"].min(), cells["supply"].max()], axis=1, keys=SUPPLIES)
+    return crowding(auctions, weeks, table["usual_supply"][owner].to_numpy())[cell], table
