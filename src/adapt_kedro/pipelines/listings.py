@@ -1,5 +1,6 @@
 """What `forecast` and `recommend` share: reading the listings, and naming the data behind the results."""
 
+from collections.abc import Mapping
 from importlib.resources import as_file, files
 
 import pandas as pd
@@ -57,13 +58,15 @@ def prepare(model: Forecaster, listings: pd.DataFrame, encoder: str) -> tuple[Fo
 
 
 def labelled(table: pd.DataFrame, data: str) -> pd.DataFrame:
-    return beside(pd.DataFrame({"data": data}, table.index), table, LABELS)
+    """`table` with `data` as its last column."""
+    return beside(pd.DataFrame(index=table.index), table, LABELS).assign(data=data)
 
 
 def own_headers(model: Forecaster, listings: pd.DataFrame, results: pd.DataFrame) -> list[str]:
-    """The user's own columns as they are called in `results`, whose last columns they are."""
+    """The user's own columns as they are called in `results`, where they come last but for `data`."""
     count = len(listings.columns.difference([*LISTING_COLUMNS, *covariates_of(model)]))
-    return list(results.columns[results.shape[1] - count :])
+    headers = results.columns.drop("data", errors="ignore")
+    return list(headers[len(headers) - count :])
 
 
 def for_a_workbook(table: pd.DataFrame, own: list[str], answers: list[str]) -> pd.DataFrame:
@@ -73,6 +76,23 @@ def for_a_workbook(table: pd.DataFrame, own: list[str], answers: list[str]) -> p
         return pd.DataFrame({"note": [f"A workbook takes at most {MOST_IN_A_WORKBOOK:,} listings. Open the CSV file."]})
     first = ["listing", *own, "product", *answers]
     return table[[*first, *table.columns.drop([*first, "data"]), "data"]]
+
+
+def workbook(
+    table: pd.DataFrame, own: list[str], headings: Mapping[str, str], summary: Mapping[str, object]
+) -> dict[str, pd.DataFrame]:
+    """A manager's workbook: each listing's `own` columns and those of `headings`, under these; then the `summary`.
+
+    The totals have a sheet of their own, so that the listings can be sorted, filtered and added up.
+    """
+    ours = table[[name for name in headings if name in table]].rename(columns=headings)
+    both = beside(ours, table[own])
+    rows = both[[*both.columns[:1], *both.columns[ours.shape[1] :], *ours.columns[1:]]]
+    if len(table) > MOST_IN_A_WORKBOOK:
+        # No rows at all, since a part of them could be added up for the whole.
+        rows = pd.DataFrame({"note": [f"A workbook takes at most {MOST_IN_A_WORKBOOK:,} listings. Open the CSV file."]})
+    figures = pd.DataFrame({"Summary": list(summary), "Value": pd.Series(list(summary.values()), dtype=object)})
+    return {"Listings": rows, "Summary": figures}
 
 
 def shown_of(listings: pd.DataFrame) -> str:
