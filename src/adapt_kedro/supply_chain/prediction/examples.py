@@ -15,6 +15,7 @@ from adapt_kedro.supply_chain.prediction.replay import (
     split_games,
     stand_ins,
     with_stand_ins,
+    with_unlisted_requests,
 )
 from adapt_kedro.supply_chain.prediction.signals import SIGNALS, game_signals
 
@@ -25,6 +26,7 @@ GAMES_A_BATCH = 50
 def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
     """A row for each row of one game's `prices`. `change`, the label, is NaN unless both days had a sale."""
     day, product = prices["day"].to_numpy(np.int64), prices["product"].to_numpy(np.int64)
+    requests = with_unlisted_requests(prices, requests)
     chosen = stand_ins(prices, requests)
     prices, requests = with_stand_ins(prices, chosen), with_stand_ins(requests, chosen)
     quoted = prices.reindex(columns=list(QUOTES))

@@ -8,6 +8,9 @@ import pandas as pd
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.prediction.trading_day import TradingDay
 
+# More requests than the rules bring for one product on one day.
+MOST_UNLISTED = 60
+
 
 def split_games(prices: pd.DataFrame, requests: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """The two tables of each game, in the order of `prices`."""
@@ -50,6 +53,30 @@ def with_stand_ins(table: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
     left_out = np.flatnonzero(chosen != np.arange(rules.PRODUCTS))
     copies = [table[table["product"] == chosen[product] + 1].assign(product=product + 1) for product in left_out]
     return pd.concat([table, *copies], ignore_index=True) if copies else table
+
+
+def with_unlisted_requests(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
+    """`requests`, and without a bid those that `prices` counts but it does not list, spread as in the rules.
+
+    A log of the agent's bids alone would otherwise look as if it bid on everything.
+    """
+    cell = (requests["day"].to_numpy(np.int64), requests["product"].to_numpy(np.int64) - 1)
+    count, units = (by_day_and_product(prices, prices[name]) for name in ("requests", "units_requested"))
+    np.subtract.at(count, cell, 1.0)
+    np.subtract.at(units, cell, requests["quantity"].to_numpy(float))
+    day, product, turn = np.nonzero(count[..., None] > np.arange(MOST_UNLISTED))
+    if not len(day):
+        return requests
+    # Multiples of these two numbers fill a square evenly, and depend on no other row of the log.
+    lead, reserve = np.outer([0.7548776662, 0.5698402910], (day * rules.PRODUCTS + product) * MOST_UNLISTED + turn) % 1
+    unlisted = {
+        "day": day,
+        "product": product + 1,
+        "quantity": np.clip(units[day, product] / count[day, product], *rules.QUANTITY).round(),
+        "due_day": day + np.interp(lead, [0, 1], np.add(rules.LEAD_DAYS, [0, 1])).astype(int),
+        "reserve_price": np.interp(reserve, [0, 1], rules.RESERVE_PERCENT) / 100 * base_prices(prices)[product],
+    }
+    return pd.concat([requests, pd.DataFrame(unlisted)], ignore_index=True)
 
 
 def replay(prices: pd.DataFrame, requests: pd.DataFrame) -> Iterator[TradingDay]:
