@@ -54,10 +54,12 @@ def test_the_total_of_one_auction_is_its_own_forecast(short, vectors):
 
 
 def test_the_models_error_does_not_average_out_over_a_huge_quantity(short, vectors):
-    total = forecast_total(short, listing(quantity=[1_000_000] * 5000), vectors).iloc[0]
+    listings = listing(quantity=[1_000_000] * 5000)
+    total, error = forecast_total(short, listings, vectors).iloc[0], short.predict(listings, vectors).log_mean_error[0]
     assert total["auctions"] == 5e9
-    # 40 exponential auctions give their mean to within 16%.
-    assert np.log(total["revenue_p90"] / total["revenue_p10"]) / (2 * 1.28) == pytest.approx(0.16, abs=0.05)
+    # 40 exponential auctions give their mean to within 16%, and nothing of what such a flood does to it.
+    assert error > 0.16
+    assert np.log(total["revenue_p90"] / total["revenue_p10"]) / (2 * 1.28) == pytest.approx(error, rel=0.15)
 
 
 def test_drawing_a_large_batch_by_groups_gives_the_range_of_drawing_it_whole(model, history, vectors, monkeypatch):
@@ -71,5 +73,11 @@ def test_drawing_a_large_batch_by_groups_gives_the_range_of_drawing_it_whole(mod
     assert abs(grouped["revenue_p10"] - whole["revenue_p10"]) < 0.15 * widths[0]
 
 
-def test_an_empty_batch_takes_nothing(short, vectors):
-    assert not forecast_total(short, listing()[:0], vectors).to_numpy().any()
+@pytest.mark.parametrize("listings", [listing()[:0], listing(quantity=0)])
+def test_no_auctions_take_nothing(short, vectors, listings):
+    assert not forecast_total(short, listings, vectors, days=7).to_numpy().any()
+
+
+def test_listings_that_do_not_run_leave_the_total_as_it_is(short, vectors):
+    idle = listing(product=["Teapot", "Kettle"], retail_price=[20, 100], quantity=[0, 9])
+    pd.testing.assert_frame_equal(*(forecast_total(short, rows, vectors, days=7) for rows in (idle, idle[1:])))

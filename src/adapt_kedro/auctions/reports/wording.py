@@ -74,6 +74,16 @@ def some_of(names: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def unused_cost(headers: Sequence[str]) -> str:
+    """Empty if no unused column looks like a cost."""
+    if not headers:
+        return ""
+    return (
+        f"Your file's {some_of(map(repr, headers))} may be the cost, and was not used. If it is, run again with "
+        f'--column "cost={headers[0]}".'
+    )
+
+
 def names(listings: pd.DataFrame, answer: str) -> pd.Series:
     """Each product, with its price and site if there are several, and its number if that leaves two `answer`s."""
     product, price = listings["product"], listings["retail_price"]
