@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The peers ask for an older pandas or PyTorch than they need, so they go in unchecked, in an environment of their own.
-PEERS := lifelines==0.30.3 ngboost==0.7.1 lightgbmlss==0.6.1
+# This peer asks for an older pandas and PyTorch than it needs, so it goes in unchecked, in an environment of its own.
+PEERS := lightgbmlss==0.6.1
 BENCHMARK_BIN := .venv-benchmarks/bin
 BENCHMARKS ?= speed adapt forecaster decisions ablation peers reader supply_chain
 OLDEST_BIN := .venv-oldest/bin

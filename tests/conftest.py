@@ -19,10 +19,10 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """No test reads or fills the user's cache."""
+def own_cache(pytestconfig):
+    """No test reads or fills the user's cache. Workers share this one, so that a name is encoded once."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ADAPT_KEDRO_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ADAPT_KEDRO_CACHE", str(pytestconfig.cache.mkdir("adapt-kedro")))
         yield
 
 

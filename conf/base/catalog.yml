@@ -1,26 +1,31 @@
 _results: ${runtime_params:data_dir, ${globals:data_dir}}/${globals:folder}
 _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
 
+# A run publishes together all that it saves under this path.
+results:
+  type: adapt_kedro.datasets.ResultsFolder
+  path: ${_results}
+
 # What users bring. Each parameter names a path, an fsspec address or, for a table, another entry of the catalog.
 
 history_input:
-  type: adapt_kedro.runs.inputs.InputTable
+  type: adapt_kedro.datasets.InputTable
   parameter: auctions
 
 listings_input:
-  type: adapt_kedro.runs.inputs.InputTable
+  type: adapt_kedro.datasets.InputTable
   parameter: listings
 
 swoopo_input:
-  type: adapt_kedro.runs.inputs.InputFolder
+  type: adapt_kedro.datasets.InputFolder
   parameter: swoopo_dir
 
 bidoo_input:
-  type: adapt_kedro.runs.inputs.InputFolder
+  type: adapt_kedro.datasets.InputFolder
   parameter: bidoo_dir
 
 games_input:
-  type: adapt_kedro.runs.inputs.InputFolder
+  type: adapt_kedro.datasets.InputFolder
   parameter: games_dir
 
 # What several pipelines store; {run} is the pipeline. A dataset that no entry names stays in memory.
@@ -51,14 +56,14 @@ games_input:
   metadata: {kedro-viz: {layer: records}}
 
 model:
-  type: adapt_kedro.runs.models.ForecasterDataset
+  type: adapt_kedro.datasets.ForecasterDataset
   filepath: ${_results}/train/model
   metadata: {kedro-viz: {layer: III. duration networks}, kept: true}
 
-# The same folder, for an update to read: a pipeline cannot load and save one dataset.
+# The model before the run, for an update to read: a pipeline cannot load and save one dataset.
 previous_model:
-  type: adapt_kedro.runs.models.PreviousModelDataset
-  filepath: ${_results}/train/model
+  type: adapt_kedro.datasets.PreviousModelDataset
+  dataset: model
 
 "{run}.scores":
   <<: *table
@@ -71,12 +76,12 @@ previous_model:
   metadata: {kedro-viz: {layer: scores}}
 
 "{run}.figure_{name}":
-  type: adapt_kedro.runs.datasets.FigureDataset
+  type: adapt_kedro.datasets.FigureDataset
   filepath: ${_results}/{run}/figure_{name}.png
   metadata: {kedro-viz: {layer: report}}
 
 "{run}.{name}_xlsx":
-  type: adapt_kedro.runs.datasets.ExcelDataset
+  type: adapt_kedro.datasets.ExcelDataset
   filepath: ${_results}/{run}/{name}.xlsx
   metadata: {kedro-viz: {layer: report}}
 

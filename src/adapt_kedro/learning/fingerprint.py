@@ -21,7 +21,9 @@ def fingerprint(value: Any) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
-        return list(value.columns), _plain(pd.util.hash_pandas_object(value).to_numpy())
+        # A list or a mapping in a cell cannot be hashed, but its text can.
+        table = value.astype(dict.fromkeys(value.columns[value.dtypes.eq(object)], str))
+        return list(value.columns), _plain(pd.util.hash_pandas_object(table).to_numpy())
     if isinstance(value, pd.Series):
         return _plain(value.to_frame())
     if isinstance(value, np.ndarray):
@@ -41,4 +43,6 @@ def _plain(value: Any) -> Any:
         return sorted(repr(_plain(each)) for each in value)
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
+    if type(value).__repr__ is object.__repr__:  # which gives only its address in memory
+        return _plain([type(value), getattr(value, "__dict__", {})])
     return value

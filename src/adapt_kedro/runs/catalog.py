@@ -1,19 +1,22 @@
 """The catalog as a notebook sees it."""
 
-from os import PathLike, fspath, getenv
+import os
 from pathlib import Path, PurePosixPath
-from typing import cast
 
-from kedro.io import DataCatalog
+from kedro.io import AbstractDataset, DataCatalog
 from kedro.utils import find_kedro_project
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.runs.addresses import local_path, protocol_of, reaching
 from adapt_kedro.runs.config import CONFIG_LOADER_ARGS, ConfigLoader, conf_source
-from adapt_kedro.runs.datasets import ResultDataset
-from adapt_kedro.runs.models import ForecasterDataset
+from adapt_kedro.runs.parameters import literal
+from adapt_kedro.runs.results import RESULTS, Result
+from adapt_kedro.storage.addresses import is_local, local_path
+from adapt_kedro.storage.models import KeptModels
+from adapt_kedro.storage.store import Store
 
-Address = str | PathLike[str]
+Address = str | os.PathLike[str]
+# As in <pipeline>/<table>/<version>/<table>. data_dir may hold much else, which is not searched.
+DEEPEST = 4
 
 
 def open_catalog(env: str | None = None, data_dir: Address | None = None) -> DataCatalog:
@@ -21,42 +24,56 @@ def open_catalog(env: str | None = None, data_dir: Address | None = None) -> Dat
 
     It reads the configuration without importing the pipelines, which would take seconds.
     """
-    configured = _configured(env, data_dir)
-    store = cast(ForecasterDataset, configured["model"]).store
-    with store.reading(), reaching(store.address):
-        files = [PurePosixPath(file) for file in store.files("")]
-    held = {str(path) for file in files for path in (file, file.parent)}
+    configured = configured_catalog(env, data_dir)
+    store = _recovered(configured)
+    held = {path for file in map(PurePosixPath, store.files("", DEEPEST)) for path in (file, *file.parents)}
+    in_folders = sorted(path for path in held if len(path.parts) == 2)
     # Datasets that come from a pattern are not listed until they are asked for by name.
-    tables = [file for file in files if len(file.parts) == 2]
-    names = {f"{file.parent}.{name}" for file in tables for name in (file.stem, file.name.replace(".", "_"))}
-    names |= {name for name, entry in configured.config_resolver.config.items() if "results" in entry}
-    datasets = {name: configured.get(name) for name in sorted(names) if name in configured}
-    stored = {
-        name: item
-        for name, item in datasets.items()
-        if isinstance(item, ResultDataset) and (item.name in held if item.store == store else item.exists())
-    }
+    names = {f"{path.parent}.{name}" for path in in_folders for name in (path.stem, path.name.replace(".", "_"))}
+    results = [
+        Result.find(name, configured, store) for name in sorted(names | configured.config_resolver.config.keys())
+    ]
+    stored = {result.dataset: result.entry for result in results if result and PurePosixPath(result.name) in held}
+    named = {result.name for result in results if result}
+    for path in in_folders:
+        if path.suffix == ".parquet" and str(path) not in named:  # A table that no pipeline writes any more.
+            entry = {"type": "pandas.ParquetDataset", "filepath": f"{store.address}/{path}"}
+            stored[f"{path.parent}.{path.stem}"] = entry | {"credentials": store.credentials}
     if not stored:
         raise InputError(f"{store.shown()} holds no results. Run a pipeline first, or give the run's env and data_dir.")
-    return DataCatalog(dict(stored))
+    return DataCatalog({name: AbstractDataset.from_config(name, stored[name]) for name in sorted(stored)})
 
 
-def open_models(env: str | None = None, data_dir: Address | None = None) -> ForecasterDataset:
-    """The dataset `model`, whose `versions()`, `load_version(number)` and `restore(number)` reach the kept models."""
-    return cast(ForecasterDataset, _configured(env, data_dir)["model"])
+def open_store(env: str | None = None, data_dir: Address | None = None) -> Store:
+    return _recovered(configured_catalog(env, data_dir))
 
 
-def _configured(env: str | None, data_dir: Address | None) -> DataCatalog:
-    def load(address: str | None) -> ConfigLoader:
-        parameters = {} if address is None else {"data_dir": address}
-        return ConfigLoader(
-            str(conf_source()), env=env or getenv("KEDRO_ENV"), runtime_params=parameters, **CONFIG_LOADER_ARGS
-        )
+def open_models(env: str | None = None, data_dir: Address | None = None) -> KeptModels:
+    """`versions()`, `load_version(number)` and `restore(number)` reach the kept models."""
+    configured = configured_catalog(env, data_dir)
+    store = _recovered(configured)
+    if (model := Result.find("model", configured, store)) is None or model.is_versioned:
+        raise InputError(f"Models are kept only where the catalog's `model` is in {store.shown()}, and not versioned.")
+    return KeptModels(store, model.name)
+
+
+def configured_catalog(env: str | None, data_dir: Address | None) -> DataCatalog:
+    """Every entry of the configuration, whether or not anything is stored."""
+
+    def load(**parameters: str) -> ConfigLoader:
+        named = env or os.getenv("KEDRO_ENV")
+        return ConfigLoader(str(conf_source()), named, literal(parameters), **CONFIG_LOADER_ARGS)
 
     if data_dir is None:
         # Where a run would put them: Kedro reads a relative path from the top of the project.
-        address, start = str(load(None)["parameters"]["data_dir"]), find_kedro_project(Path.cwd()) or Path.cwd()
+        address, start = str(load()["parameters"]["data_dir"]), find_kedro_project(Path.cwd()) or Path.cwd()
     else:
-        address, start = fspath(data_dir), Path.cwd()
-    loader = load(str((start / local_path(address)).resolve()) if protocol_of(address) == "file" else address)
-    return DataCatalog.from_config(loader["catalog"], loader.credentials())
+        address, start = os.fspath(data_dir), Path.cwd()
+    loader = load(data_dir=str((start / local_path(address)).resolve()) if is_local(address) else address)
+    return DataCatalog.from_config(loader["catalog"], loader["credentials"])
+
+
+def _recovered(catalog: DataCatalog) -> Store:
+    store: Store = catalog.load(RESULTS)
+    store.recover()
+    return store

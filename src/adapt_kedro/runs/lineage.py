@@ -1,123 +1,88 @@
-"""What each stored result came from, so that no run builds on, or keeps, the results of another.
+"""What each stored result came from. Each folder of results has these records in its `.lineage.json`."""
 
-Each folder's `.lineage.json` has, for each result, its checksum and a digest of its origin: the package's code, the
-node, and the content of the node's inputs.
-"""
-
-import hashlib
 import json
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, Self
 
-import pandas as pd
-from kedro.io import DataCatalog
-from kedro.pipeline import Pipeline
+from pydantic import BaseModel, ValidationError
 
-from adapt_kedro.files.given import GivenTable
-from adapt_kedro.runs.addresses import local_path
-from adapt_kedro.runs.datasets import Earlier, ResultDataset, checksum
-from adapt_kedro.runs.models import PreviousModel
-from adapt_kedro.runs.store import Store
-
-# Where fits run, and where results go, does not change them.
-NEUTRAL_INPUTS = ("params:compute", "params:data_dir")
-
-Records = dict[str, dict[str, str]]
+from adapt_kedro.storage.checksums import combined
+from adapt_kedro.storage.store import Store
 
 
-def records_name(folder: str) -> str:
-    return f"{folder}/.lineage.json".lstrip("/")
+class Origin(BaseModel):
+    """All that a node's outputs depend on, directly or through datasets in memory."""
+
+    code: str = ""
+    """A digest of the code that the node can reach."""
+    parameters: dict[str, Any] = {}
+    settings: dict[str, str] = {}
+    """A digest of each value from a node that is tagged `settings`..."""
+    choices: dict[str, Any] = {}
+    """...and that node's parameters, which count only through those values."""
+    inputs: dict[str, str | None] = {}
+    """The checksum of each input from outside the results."""
+    results: dict[str, str | None] = {}
+    """The checksum of each stored result that it reads; None until that is made."""
+    earlier: dict[str, str] = {}
+    """The checksum of each earlier result that it builds on, and that its run replaces."""
+
+    def given(self, checksums: Mapping[str, str]) -> Self:
+        return self.model_copy(update={"results": {name: checksums.get(name) for name in self.results}})
+
+    def is_same(self, now: "Origin") -> bool:
+        counted = {"code", "parameters", "settings", "inputs", "results"}
+        return self.model_dump(include=counted) == now.model_dump(include=counted)
+
+    def differences(self, now: "Origin") -> list[str]:
+        """Those in parameters and inputs, in words. A name that only one side reads is a change of code."""
+        then_values, values = self.parameters, now.parameters
+        if self.settings != now.settings:
+            then_values, values = self.choices | then_values, now.choices | values
+        blocks = {name.partition(".")[0] for name in then_values} & {name.partition(".")[0] for name in values}
+        found = [
+            f"{name} was {_spelt(then_values.get(name))} and is now {_spelt(values.get(name))}"
+            for name in then_values | values
+            if name.partition(".")[0] in blocks and then_values.get(name, {}) != values.get(name, {})
+        ]
+        found += [f"{name} has changed" for name, value in now.inputs.items() if self.inputs.get(name, value) != value]
+        known = {name: value for name, value in now.results.items() if value}
+        return found + [
+            f"{name} has changed" for name, value in known.items() if self.results.get(name, value) != value
+        ]
 
 
-class Lineage:
-    """Of the outputs of `pipeline`, which is a whole pipeline even where a run takes only some of its nodes."""
+class Record(BaseModel):
+    origin: Origin
+    files: dict[str, str]
+    """The SHA-256 of each file that was saved."""
+    time: float
 
-    def __init__(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
-        self._catalog = catalog
-        self._makers = {name: node for node in pipeline.nodes for name in node.outputs}
-        self.results = {name: item for name in self._makers if isinstance(item := catalog.get(name), ResultDataset)}
-        self.records: dict[tuple[Store, str], Records] = {}
-        for store, folder in {(result.store, result.folder) for result in self.results.values()}:
-            with store.reading():
-                self.records[store, folder] = _parse(store.read(records_name(folder)))
-        # Taken now: an input that changes while the run lasts must not pass for the one that was read.
-        self._inputs = {name: _describe(name, catalog) for name in sorted(pipeline.inputs())}
-
-    def stale(self) -> set[str]:
-        """The results that are missing, changed or of another origin, and all that are made with or from them."""
-        stale: set[str] = set()
-        for name, node in self._makers.items():  # in the order of running
-            record = self._record(name)
-            if stale.intersection(node.inputs) or (
-                name in self.results
-                and record != {"origin": self._origin(name), "checksum": self.results[name].checksum()}
-            ):
-                stale.update(node.outputs)
-        return stale & self.results.keys()
-
-    def note_pending(self) -> set[str]:
-        """Records what the run has saved. Returns the stored results that came from what it replaces."""
-        saved = {name: item.pending for name, item in self.results.items() if item.pending and item.is_pending}
-        changed: set[str] = set()
-        for name, node in self._makers.items():
-            if name in saved:
-                result = self.results[name]
-                record = {"origin": self._origin(name), "checksum": checksum(saved[name]) or ""}
-                if record["checksum"] != self._record(name).get("checksum"):
-                    changed.add(name)
-                self.records[result.store, result.folder][result.name] = record
-            elif changed.intersection(node.inputs):
-                changed.add(name)
-        return (changed & self.results.keys()) - saved.keys()
-
-    def _record(self, name: str) -> dict[str, str]:
-        result = self.results.get(name)
-        return self.records[result.store, result.folder].get(result.name, {}) if result else {}
-
-    def _origin(self, name: str) -> str:
-        node = self._makers[name]
-        inputs = [self._content(each) for each in node.inputs]
-        return hashlib.sha256(repr([_code(), node.name, inputs]).encode()).hexdigest()
-
-    def _content(self, name: str) -> str | None:
-        if name in self.results:
-            return self._record(name).get("checksum")
-        return self._origin(name) if name in self._makers else self._inputs[name]
+    @property
+    def checksum(self) -> str:
+        return checksum_of(self.files)
 
 
-def _parse(content: bytes | None) -> Records:
-    try:
-        return dict(json.loads(content or b"{}"))
-    except (ValueError, TypeError):
-        return {}  # Then nothing is known to be fresh.
+def checksum_of(files: Mapping[str, str]) -> str:
+    """A single file's is its SHA-256."""
+    return next(iter(files.values())) if len(files) == 1 else combined(files[name] for name in sorted(files))
 
 
-@cache
-def _code() -> str:
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for file in sorted(package.rglob("*")):
-        parts = file.relative_to(package).parts
-        if file.is_file() and parts[0] != "conf" and not any(part.startswith((".", "__pycache__")) for part in parts):
-            digest.update(file.read_bytes())
-    return digest.hexdigest()
+def lineage_file(name: str) -> str:
+    """Where the record of the result `name` is."""
+    return f"{name.partition('/')[0]}/.lineage.json" if "/" in name else ".lineage.json"
 
 
-def _describe(name: str, catalog: DataCatalog) -> str | None:
-    if name.startswith(NEUTRAL_INPUTS) or isinstance(catalog.get(name), Earlier):
-        return None
-    if isinstance(dataset := catalog.get(name), ResultDataset):
-        return dataset.checksum()
-    value: Any = catalog.load(name)
-    if isinstance(value, PreviousModel):
-        return None  # The run replaces it, so it would always differ. A model that changes is stale by its checksum.
-    if isinstance(value, GivenTable):
-        return value.name + value.checksum
-    if isinstance(value, pd.DataFrame):
-        return GivenTable.of_frame(name, value).checksum
-    if isinstance(value, Path):
-        return checksum(value)
-    # These name a folder, whose files can change under the same name.
-    if value and (name == "params:encoder" or name.endswith("_dir")) and (folder := local_path(str(value))).is_dir():
-        return repr([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.glob("*.*"))])
-    return repr(value)
+def read_records(store: Store, names: Iterable[str]) -> dict[str, Record]:
+    """Of every result in the folders of `names`. One whose record is damaged or of an earlier release has none."""
+    records = {}
+    for file in {lineage_file(name) for name in names}:
+        content = store.read(file) or b"{}"
+        with suppress(ValidationError, ValueError, AttributeError):
+            records |= {name: Record.model_validate(record) for name, record in json.loads(content).items()}
+    return records
+
+
+def _spelt(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -55,3 +55,27 @@ def nested(*layers: Mapping[str, Any]) -> dict[str, Any]:
                 value = nested(tree[name] if isinstance(tree.get(name), dict) else {}, value)
             tree[name] = fspath(value) if isinstance(value, PathLike) else value
     return tree
+
+
+def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    tree = dict(under)
+    for name, value in over.items():
+        are_blocks = isinstance(value, Mapping) and isinstance(tree.get(name), Mapping)
+        tree[name] = merged(tree[name], value) if are_blocks else value
+    return tree
+
+
+def flat(value: Any, name: str = "") -> dict[str, Any]:
+    """Each value in a tree, under its dotted name."""
+    if not isinstance(value, Mapping) or not value:
+        return {name: value}
+    return {key: leaf for part, each in value.items() for key, leaf in flat(each, f"{name}.{part}".lstrip(".")).items()}
+
+
+def literal(value: Any) -> Any:
+    """With nothing in it that OmegaConf would interpolate."""
+    if isinstance(value, dict):
+        return {name: literal(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [literal(each) for each in value]
+    return value.replace("${", r"\${") if isinstance(value, str) else value

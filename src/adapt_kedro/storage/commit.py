@@ -21,6 +21,7 @@ from typing import Literal
 from fsspec import AbstractFileSystem
 
 from adapt_kedro.errors import InputError
+from adapt_kedro.storage.addresses import files_at, read_file
 
 # A path under the root, and the local file that takes its place. None removes it.
 Changes = Mapping[str, Path | None]
@@ -47,8 +48,9 @@ class Commit:
                 self.finish()
             if isinstance(error, OSError) and (path := error.filename2 or error.filename):
                 outcome = "The next run puts the files in order" if self._side() else "The earlier results are kept"
+                advice = "Close it if it is open" if isinstance(error, PermissionError) else "Mend that"
                 raise InputError(
-                    f"{path} cannot be replaced ({error.strerror}). {outcome}. Close it if it is open, and run again."
+                    f"{path} cannot be replaced ({error.strerror}). {outcome}. {advice}, and run again."
                 ) from error
             raise
         self._clear()
@@ -65,7 +67,7 @@ class Commit:
     def _prepare(self, changes: Changes) -> None:
         self.fs.pipe_file(f"{self.folder}/names.json", json.dumps(sorted(changes)).encode())
         for name, file in changes.items():
-            if self.fs.isfile(f"{self.root}/{name}"):
+            if self._is_file(f"{self.root}/{name}"):
                 self._copy(f"{self.root}/{name}", f"{self.folder}/old/{name}")
             if file is not None:
                 self._upload(file, f"{self.folder}/new/{name}")
@@ -79,11 +81,14 @@ class Commit:
     def _clear(self) -> None:
         with suppress(FileNotFoundError):
             self.fs.rm_file(f"{self.folder}/now")
-        for path in self.fs.find(self.folder):
+        for path in files_at(self.fs, self.folder, hidden=True):
             self.fs.rm_file(path)
 
     def _side(self) -> str | None:
-        return self.fs.cat_file(f"{self.folder}/now").decode() if self.fs.isfile(f"{self.folder}/now") else None
+        return (read_file(self.fs, f"{self.folder}/now") or b"").decode() or None
+
+    def _is_file(self, path: str) -> bool:
+        return files_at(self.fs, path, depth=1) == [path]
 
     def _point(self, side: Side) -> None:
         self.fs.pipe_file(f"{self.folder}/now", side.encode())
@@ -95,7 +100,7 @@ class Commit:
     def _settle(self, names: list[str], side: str) -> None:
         for name in names:
             kept, path = f"{self.folder}/{side}/{name}", f"{self.root}/{name}"
-            if self.fs.isfile(kept) and not self.fs.isfile(path):
+            if self._is_file(kept) and not self._is_file(path):
                 self._copy(kept, path)
 
     def _upload(self, file: Path, path: str) -> None:

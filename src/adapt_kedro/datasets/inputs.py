@@ -14,7 +14,7 @@ from kedro.io import AbstractDataset, DatasetError
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import NamedTable, limits
 from adapt_kedro.files.given import GivenTable
-from adapt_kedro.runs.addresses import Credentials, connect, local_path, protocol_of, reaching, shown
+from adapt_kedro.storage.addresses import Credentials, connect, is_local, local_path, reaching, shown
 
 
 class InputDataset(AbstractDataset):
@@ -31,14 +31,14 @@ class InputDataset(AbstractDataset):
         credentials: Credentials = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
-        self._parameter, self._address, self._entry, self._credentials = parameter, address, entry, credentials
+        self.parameter, self._address, self._entry, self._credentials = parameter, address, entry, credentials
         self.metadata = metadata
 
     def load(self) -> Any:
         return self._content
 
     def save(self, data: Any) -> None:
-        raise DatasetError(f"{self._parameter} is only read.")
+        raise DatasetError(f"{self.parameter} is only read.")
 
     @cached_property
     def _content(self) -> Any:
@@ -51,15 +51,14 @@ class InputDataset(AbstractDataset):
         """A local copy of a remote file or, given `names`, of those files in a remote folder."""
         folder = Path(tempfile.mkdtemp(prefix="adapt-kedro-"))
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        copy = folder / PurePosixPath(shown(address)).name
         fs, path = connect(address, self._credentials)
+        copy = folder / PurePosixPath(path.partition("?")[0]).name
         pairs = {path: copy} if names is None else {f"{path.rstrip('/')}/{name}": copy / name for name in names}
         with reaching(address):
             for remote, local in pairs.items():
-                if not fs.isfile(remote):
-                    fs.info(remote)  # Unlike isfile, it says why.
+                if (found := fs.info(remote))["type"] == "directory":
                     raise InputError(f"{shown(address)} is a folder. Give the address of a file.")
-                limits.check_bytes(shown(address), fs.size(remote) or 0)
+                limits.check_bytes(shown(address), found["size"] or 0)
                 local.parent.mkdir(exist_ok=True)
                 fs.get_file(remote, str(local))
         return copy
@@ -68,7 +67,7 @@ class InputDataset(AbstractDataset):
         return True
 
     def _describe(self) -> dict[str, Any]:
-        return {"parameter": self._parameter, "filepath": self._address and shown(self._address)}
+        return {"parameter": self.parameter, "filepath": self._address and shown(self._address)}
 
 
 class InputTable(InputDataset):
@@ -77,7 +76,7 @@ class InputTable(InputDataset):
     def _fetch(self, address: str) -> GivenTable:
         if self._entry is not None:
             return GivenTable.of_frame(address, self._load_entry(address, self._entry))
-        if protocol_of(address) == "file":
+        if is_local(address):
             return GivenTable.of_file(local_path(address))
         given = GivenTable.of_file(copy := self._download(address))
         return replace(given, content=NamedTable(shown(address), copy.read_bytes()))
@@ -97,7 +96,7 @@ class InputFolder(InputDataset):
     """Loads a local `Path`."""
 
     def _fetch(self, address: str) -> Path:
-        if protocol_of(address) == "file":
+        if is_local(address):
             return local_path(address)
         fs, path = connect(address, self._credentials)
         with reaching(address):
