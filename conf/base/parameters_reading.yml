@@ -2,6 +2,7 @@
 reading:
   columns: {}
   constants: {}
+  statuses: {}
   covariates: []
   order: null
   set_aside: false

@@ -1,10 +1,10 @@
 """A user's auction history and listings, from a file or a DataFrame, checked and in one form.
 
 A history has `product`, `retail_price`, `bid_fee`, `bid_increment`, `fixed_price`, `duration` and `finished`; then
-`date`, `auction_id`, `site` and `sequence` where its source has them; then its covariates. Listings have the first
-five, `cost` and `bids_so_far`; then `quantity`, `site` and `date` where their source has them; then covariates and the
-user's own columns. Amounts are dollars, and `bid_increment` is what a bid adds to the winner's bill: 0 in fixed-price
-and 100%-off auctions.
+`date`, `auction_id`, `site`, `income_per_bid`, `sequence` and `cancelled` where its source has them; then its
+covariates. Listings have the first five, `cost` and `bids_so_far`; then `quantity`, `site`, `date` and `income_per_bid`
+where their source has them; then covariates and the user's own columns. Amounts are dollars, and `bid_increment` is
+what a bid adds to the winner's bill: 0 in fixed-price and 100%-off auctions.
 """
 
 import logging
@@ -21,12 +21,12 @@ from adapt_kedro.auctions.reading.covariates import (
     warn_of_slips,
     with_covariates,
 )
-from adapt_kedro.auctions.reading.layouts import HISTORY, HISTORY_NAMES, LISTINGS, SEQUENCE
-from adapt_kedro.auctions.reading.live import IN_A_FILE, IN_MEMORY, bids_of_the_running
+from adapt_kedro.auctions.reading.layouts import COST_WORDS, HISTORY, HISTORY_NAMES, LISTINGS, SEQUENCE
+from adapt_kedro.auctions.reading.live import IN_A_FILE, IN_MEMORY, progress_of
 from adapt_kedro.auctions.reading.money import as_dollars, in_dollars
 from adapt_kedro.auctions.reading.options import AuctionFileOptions, Reading
-from adapt_kedro.auctions.reading.outliers import name_impossibly_long
-from adapt_kedro.auctions.reading.rows import Money, auction_columns, listing_columns, note_totals
+from adapt_kedro.auctions.reading.outliers import describe_too_long, is_impossibly_long, name_too_long
+from adapt_kedro.auctions.reading.rows import Money, auction_columns, auction_states, listing_columns, note_totals
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import (
     Layout,
@@ -43,21 +43,24 @@ from adapt_kedro.files.columns import header_key
 __all__ = [
     "LISTING_COLUMNS",
     "Export",
+    "ListingsFile",
     "NamedTable",
     "Reading",
     "check_auctions",
+    "check_export",
     "check_listings",
     "read_auctions",
     "read_export",
     "read_history",
     "read_listings",
+    "read_listings_file",
 ]
 
 logger = logging.getLogger(__name__)
 
 LISTING_COLUMNS = [
     *("product", "retail_price", "bid_fee", "bid_increment", "fixed_price", "cost", "bids_so_far"),
-    *("quantity", "site", "date"),
+    *("quantity", "site", "date", "income_per_bid"),
 ]
 """Our columns in checked listings. Any other is a covariate or the user's own."""
 
@@ -69,23 +72,42 @@ class Export:
     auctions: pd.DataFrame
     set_aside: pd.DataFrame
     """The `file`, `row` and `reason` of each row left out."""
-    too_long: pd.DataFrame
-    """The same, of each auction that is kept although it is impossibly long."""
+    source: str
+    rows: np.ndarray
+    """Each auction's row in the file."""
     headers: dict[str, str]
     """The header that each column was read from."""
     unused: list[str]
     """The other headers."""
 
+    @property
+    def too_long(self) -> pd.DataFrame:
+        """The `file`, `row` and `reason` of each auction that is kept although it is impossibly long."""
+        found = is_impossibly_long(self.auctions)
+        return name_too_long(self.auctions[found], self.source, self.rows[found])
+
+
+@dataclass(frozen=True)
+class ListingsFile:
+    """Listings, and what a report should say about how they were read."""
+
+    listings: pd.DataFrame
+    """The index is each row's position in the file."""
+    closed: int
+    """How many rows of a live export were left out, because they are over."""
+    cost_headers: list[str]
+    """The unused columns that look like a cost, if the retail price stands in for it."""
+
 
 def read_auctions(path: TableSource, **options: Any) -> pd.DataFrame:
     """Reads a history from CSV, TSV, Excel or parquet, one row an auction. The options are those of `Reading`."""
-    return read_export(path, Reading().with_options(options)).auctions
+    return _with_warning(read_export(path, Reading().with_options(options))).auctions
 
 
 def read_history(path: TableSource, reading: Reading) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The auctions, and the `file`, `row` and `reason` of each row set aside."""
-    export = read_export(path, reading)
-    return export.auctions, export.set_aside
+    """The auctions that were not cancelled, and the `file`, `row` and `reason` of each row set aside."""
+    export = _with_warning(read_export(path, reading))
+    return _not_cancelled(export.auctions), export.set_aside
 
 
 def read_export(path: TableSource, reading: Reading, usual: Reading | None = None) -> Export:
@@ -99,11 +121,12 @@ def read_export(path: TableSource, reading: Reading, usual: Reading | None = Non
     reading.check_names()
     covariates = covariate_columns(reading.covariates, required=True, headers=reading.columns)
     table = read_table(path, with_covariates(HISTORY, covariates), reading, may_lack, strict, usual.constants)
-    columns = auction_columns(table, _money_of_file(table, reading))
+    money, states = _money_of_file(table, reading), auction_states(table, reading.statuses)
+    columns = auction_columns(table, money, states)
     if reading.order:
         columns["sequence"] = np.arange(len(table))[:: 1 if reading.order == "oldest_first" else -1]
     auctions = _as_frame(columns | covariate_values(table, covariates))
-    warn_of_slips(table, ["site", *reading.covariates])
+    warn_of_slips(table, reading.covariates)
     if table.unused:
         logger.info("%s: did not use %s.", table.source, ", ".join(map(repr, table.unused)))
     impossible = table.problems.mask()
@@ -115,17 +138,22 @@ def read_export(path: TableSource, reading: Reading, usual: Reading | None = Non
                 f"{table.problems.describe()}\nCorrect them, or set reading.set_aside to true to go on without them."
             )
         logger.warning("%s: %d of %d rows were set aside.", table.source, impossible.sum(), len(table))
-        auctions = auctions[~impossible].reset_index(drop=True)
-    too_long = name_impossibly_long(auctions, table.source, table.rows[~impossible])
+    kept = ~impossible & _has_begun(table, states)
+    if not kept.all():
+        auctions = auctions[kept].reset_index(drop=True)
     headers = {name: table.headers[name] for name in table.positions}
-    return Export(auctions, table.problems.to_frame(), too_long, headers, table.unused)
+    return Export(auctions, table.problems.to_frame(), table.source, table.rows[kept], headers, table.unused)
 
 
 def read_listings(path: TableSource, reading: Reading | None = None, **options: Any) -> pd.DataFrame:
-    """Reads the auctions to forecast. Every row is wanted, so an impossible one always stops it.
+    """Reads the auctions to forecast. An impossible row always stops it, and a live export's closed ones are left out.
 
     `reading` may be shared with the history. The keywords are options of `Reading` too.
     """
+    return read_listings_file(path, reading, **options).listings
+
+
+def read_listings_file(path: TableSource, reading: Reading | None = None, **options: Any) -> ListingsFile:
     reading = (reading or Reading()).with_options(options)
     reading.check_names()
     own = reading.listings
@@ -145,20 +173,29 @@ def read_listings(path: TableSource, reading: Reading | None = None, **options: 
         keep_others=True,
     )
     money, others = _money_of_file(table, merged), own_columns(table, _read_into_ours(table))
-    counted = "bids_so_far" in table or "bids_so_far" in headers
-    so_far = 0 if counted else bids_of_the_running(table, others, IN_A_FILE, money["retail_price"], headers)
-    ours = listing_columns(table, money, so_far) | covariate_values(table, covariates)
-    # A column that was left unread must not be read when the listings are checked again.
-    unread = {key for column in LISTINGS.columns if column.name in _unread(headers) - may_lack for key in column.ranks}
-    reserved = [*LISTING_COLUMNS, *(header for header in others if header_key(header) in unread)]
-    return beside(_all_or_error(table, ours), others, reserved)
+    progress = progress_of(table, others, IN_A_FILE, money["retail_price"], headers, reading.statuses | own.statuses)
+    ours = listing_columns(table, money, progress.bids_so_far) | covariate_values(table, covariates)
+    listings = beside(_all_or_error(table, ours), others, _reserved(others, _unread(headers), may_lack))
+    if progress.closed.any():
+        logger.info("%s: %d auctions have closed, and were left out.", table.source, progress.closed.sum())
+        listings = listings[~progress.closed]
+    cost_headers = [] if "cost" in table else [header for header in others if COST_WORDS.search(header.casefold())]
+    return ListingsFile(listings, int(progress.closed.sum()), cost_headers)
 
 
-def check_auctions(frame: pd.DataFrame, source: str = "history", covariates: Covariates = ()) -> pd.DataFrame:
+def check_export(frame: pd.DataFrame, source: str = "history", covariates: Covariates = ()) -> pd.DataFrame:
     """A history in memory, checked as a file is. Amounts are dollars; messages count rows from 0, as `iloc` does."""
     wanted = covariate_columns(covariates, required=True)
     table = read_frame(frame, replace(HISTORY, columns=(*wanted, *HISTORY.columns, SEQUENCE)), source)
-    return _all_or_error(table, auction_columns(table, as_dollars(table)) | covariate_values(table, wanted))
+    states = auction_states(table, {}, in_memory=True)
+    checked = _all_or_error(table, auction_columns(table, as_dollars(table), states) | covariate_values(table, wanted))
+    begun = _has_begun(table, states)
+    return checked if begun.all() else checked[begun]
+
+
+def check_auctions(frame: pd.DataFrame, source: str = "history", covariates: Covariates = ()) -> pd.DataFrame:
+    """The same, without the cancelled auctions, which only the books have a use for."""
+    return _not_cancelled(check_export(frame, source, covariates))
 
 
 def check_listings(frame: pd.DataFrame, source: str = "listings", covariates: Covariates = ()) -> pd.DataFrame:
@@ -169,10 +206,39 @@ def check_listings(frame: pd.DataFrame, source: str = "listings", covariates: Co
     table = read_frame(frame, with_covariates(_listings_layout(frame), wanted), source)
     taken = {table.positions[name] for name in _read_into_ours(table)}
     others = frame.iloc[:, [at for at in range(frame.shape[1]) if at not in taken]]
-    money, counted = as_dollars(table), "bids_so_far" in table or others.columns.empty
-    so_far = 0 if counted else bids_of_the_running(table, others, IN_MEMORY, money["retail_price"], {})
-    ours = listing_columns(table, money, so_far) | covariate_values(table, wanted)
-    return beside(_all_or_error(table, ours), others, LISTING_COLUMNS)
+    money = as_dollars(table)
+    progress = progress_of(table, others, IN_MEMORY, money["retail_price"], {}, {})
+    ours = listing_columns(table, money, progress.bids_so_far)
+    if progress.closed.any():  # Each row must have its forecast, but these add nothing to a total.
+        ours["quantity"] = np.where(progress.closed, 0, ours.get("quantity", 1))
+    return beside(_all_or_error(table, ours | covariate_values(table, wanted)), others, LISTING_COLUMNS)
+
+
+def _with_warning(export: Export) -> Export:
+    if len(too_long := export.too_long):
+        logger.warning("%s", describe_too_long(too_long))
+    return export
+
+
+def _has_begun(table: Table, states: np.ndarray) -> np.ndarray:
+    if (scheduled := states == "scheduled").any():
+        if scheduled.all():
+            raise InputError(f"No auction in {table.source} has begun. They can be forecast, but not learned from.")
+        logger.info("%s: %d auctions have not begun, and were left out.", table.source, scheduled.sum())
+    return ~scheduled
+
+
+def _not_cancelled(auctions: pd.DataFrame) -> pd.DataFrame:
+    if "cancelled" in auctions:
+        auctions = auctions[~auctions["cancelled"]].drop(columns="cancelled")
+    return auctions.reset_index(drop=True)
+
+
+def _reserved(others: pd.DataFrame, unread: set[str], may_lack: set[str]) -> list[str]:
+    """A column that was left unread must not be read when the listings are checked again."""
+    names = (unread - may_lack) | ({"status"} if unread & {"status", "bids_so_far"} else set())
+    keys = {key for column in (*LISTINGS.columns, *IN_MEMORY.columns) if column.name in names for key in column.ranks}
+    return [*LISTING_COLUMNS, *(header for header in others if header_key(header) in keys)]
 
 
 def _unread(headers: dict[str, str]) -> set[str]:

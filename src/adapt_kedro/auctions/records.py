@@ -10,7 +10,8 @@ import pandas as pd
 # The paper's s = {r, v, b, d}, and what the winner of a fixed-price auction pays.
 CONFIGURATION = ["product", "retail_price", "bid_fee", "bid_increment", "fixed_price"]
 RULE = ["bid_fee", "bid_increment"]
-OUTCOME = ["duration", "finished", "date", "sequence", "auction_id"]
+# What is an auction's own. None of it is learned from but the first four.
+OUTCOME = ["duration", "finished", "date", "sequence", "auction_id", "income_per_bid", "cancelled"]
 # What a run's tables add to the auctions' own columns.
 LABELS = ["data", "configuration", "mislabelled", "twin"]
 
@@ -23,6 +24,11 @@ def prize(configurations: pd.DataFrame) -> np.ndarray:
 def theory_bids(configurations: pd.DataFrame) -> np.ndarray:
     """v / (b + d): the duration at which bidders, taken together, pay what the prize is worth."""
     return prize(configurations) / configurations[RULE].to_numpy(float).sum(1)
+
+
+def income_per_bid(table: pd.DataFrame) -> np.ndarray:
+    """What the site keeps of each bid: the whole fee, unless the row says otherwise."""
+    return table.get("income_per_bid", table["bid_fee"]).fillna(table["bid_fee"]).to_numpy(float)
 
 
 def tabulate(records: pd.DataFrame, covariates: Sequence[str] = ()) -> tuple[pd.DataFrame, pd.DataFrame]:

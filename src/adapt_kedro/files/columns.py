@@ -24,7 +24,9 @@ class Column:
     """A column to read."""
 
     name: str
-    kind: Literal["text", "identifier", "number", "whole", "flag", "date", "category", "number or text"]
+    kind: Literal[
+        "text", "identifier", "number", "whole", "flag", "date", "category", "number or text", "number or flag"
+    ]
     spellings: tuple[str, ...] = ()
     """Other headers for it. A file that has two of them must say which it means."""
     required: bool = True

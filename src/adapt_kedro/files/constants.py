@@ -11,7 +11,7 @@ from adapt_kedro.files.columns import Column
 
 def constant_cells(column: Column, value: object, rows: int) -> pd.Series:
     text = as_text(value)
-    if column.kind in ("number", "whole", "number or text"):
+    if column.kind in ("number", "whole", "number or text", "number or flag"):
         # A number from the command line has a decimal point, whatever the file has.
         with suppress(ValueError):
             return pd.Series(np.full(rows, float(text)))

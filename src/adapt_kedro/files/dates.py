@@ -1,7 +1,6 @@
-"""Dates as people and spreadsheets write them. Times stay as the clock showed them; time zones are dropped."""
+"""Dates as people and spreadsheets write them. A time with a zone is read as UTC, and any other as written."""
 
 from contextlib import suppress
-from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,12 @@ from adapt_kedro.files.cells import Parsed, distinct_texts, matches, says_no_val
 _DTYPE = "datetime64[us]"
 _CLOCK = (
     r"(?i)(?:^|T|,? +(?:at +)?)(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
-    r" *(?P<half>[ap]\.? ?m\b\.?)?(?: Uhr)?(?: ?(?:Z|UTC|GMT|[A-Z]{1,3}[SDE]T)\b)?(?: ?[-+]\d\d(?::?\d\d)?$)?"
+    r" *(?P<half>[ap]\.? ?m\b\.?)?(?: Uhr)?(?: ?(?P<zone>Z|UTC|GMT|[A-Z]{1,3}[SDE]T)\b)?"
+    r"(?: ?(?P<sign>[-+])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?$)?"
 )
+# Hours ahead of UTC. Other names, such as IST, mean several zones, and leave the time as written.
+_ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4, "BST": 1}
+_ZONES |= {"WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 _AMERICAN_ZONE = r"\b[PMCE][SD]T\b"
 # A day's parts, once its punctuation is spaces.
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
@@ -34,7 +37,7 @@ _COUNTS = [(2e4, 8e4, "1899-12-30", 86_400), (1e8, 1e10, "1970-01-01", 1), (1e11
 
 def parse_dates(cells: pd.Series, day_first: bool | None, name: str, source: str, rows: np.ndarray) -> Parsed:
     if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
-        moments = cells.dt.tz_localize(None).to_numpy(_DTYPE)
+        moments = (cells.dt.tz_convert(None) if cells.dt.tz else cells).to_numpy(_DTYPE)
         return Parsed(moments, np.isnat(moments))
     codes, texts = distinct_texts(cells)
     blank = says_no_value(texts)
@@ -109,8 +112,15 @@ def _counted_moments(texts: pa.Array) -> np.ndarray:
 
 def _time_of_day(texts: pa.Array) -> np.ndarray:
     clock = pc.extract_regex(texts, _CLOCK)
-    *numbers, half = (pc.struct_field(clock, at).fill_null("") for at in range(4))
-    hour, minute, second = (_floats(part, pc.binary_length(part).to_numpy() > 0) for part in numbers)
-    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[pP]"), hour)
-    microseconds = np.rint((hour * 3600 + minute * 60 + second) * 1e6).astype("timedelta64[us]")
-    return np.where(microseconds <= np.timedelta64(timedelta(days=1)), microseconds, np.timedelta64("NaT", "us"))
+    part = {field.name: pc.struct_field(clock, field.name).fill_null("") for field in clock.type}
+    hour, minute, second, zone_hour, zone_minute = (
+        _floats(part[name], pc.binary_length(part[name]).to_numpy() > 0)
+        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    hour = np.where(matches(part["half"], "."), hour % 12 + 12 * matches(part["half"], "[pP]"), hour)
+    seconds = hour * 3600 + minute * 60 + second
+    named = pc.ascii_upper(part["zone"]).to_pandas().map(_ZONES).fillna(0).to_numpy(float)
+    stated = np.where(matches(part["sign"], "-"), -1, 1) * (zone_hour + zone_minute / 60)
+    ahead = np.where(matches(part["sign"], "."), stated, named)
+    microseconds = np.rint((seconds - 3600 * ahead) * 1e6).astype("timedelta64[us]")
+    return np.where(seconds <= 86_400, microseconds, np.timedelta64("NaT", "us"))

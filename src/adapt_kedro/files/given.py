@@ -34,7 +34,7 @@ class GivenTable:
     @classmethod
     def of_frame(cls, name: str, frame: pd.DataFrame) -> Self:
         # A list or a mapping in a cell cannot be hashed, but its text can.
-        plain = frame.apply(lambda column: column.astype(str) if column.dtype == object else column)
+        plain = frame.apply(lambda column: column.map(str) if column.dtype == object else column)
         rows = pd.util.hash_pandas_object(plain, index=False).to_numpy().tobytes()
         return cls(name, NamedTable(name, frame), hashlib.sha256(repr(list(frame.columns)).encode() + rows).hexdigest())
 

@@ -1,7 +1,10 @@
 """A user's own columns, which travel beside ours and come back as they went in."""
 
+import json
 from collections.abc import Collection, Hashable
+from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 
 from adapt_kedro.files.cells import TEXT, as_texts
@@ -34,16 +37,32 @@ def beside(ours: pd.DataFrame, own: pd.DataFrame, reserved: Collection[Hashable]
 
 
 def _as_typed(cells: pd.Series) -> pd.Series:
-    """A sheet's numbers and dates stay so, and a column that mixes them with words is text."""
+    """A sheet's numbers and dates stay so. Anything else becomes text, which every format of results can hold."""
     cells = cells.reset_index(drop=True)
-    if cells.dtype != object and cells.dtype != TEXT:
-        return cells
-    cells = cells.mask(cells == "", None)
     if cells.dtype == TEXT:
+        return cells.mask(cells == "", None)
+    if cells.dtype != object:
         return cells
+    cells = pd.Series([_single(cell) for cell in cells], dtype=object)
     kind = pd.api.types.infer_dtype(cells)
-    if kind in ("date", "datetime"):
-        return pd.to_datetime(cells)
-    if kind in ("integer", "floating", "mixed-integer-float"):
-        return pd.to_numeric(cells).convert_dtypes()
+    with suppress(ValueError, OverflowError):  # Such as times in several zones, or numbers beyond 64 bits.
+        if kind in ("date", "datetime"):
+            return pd.to_datetime(cells)
+        if kind == "integer":
+            return cells.astype("Int64")
+        if kind in ("floating", "mixed-integer-float"):
+            return pd.to_numeric(cells).convert_dtypes()
     return cells.astype("boolean") if kind == "boolean" else pd.Series(as_texts(cells), dtype=TEXT)
+
+
+def _single(cell: object) -> object:
+    """Bytes as hexadecimal, and a list or a record as JSON."""
+    if isinstance(cell, bytes | memoryview):
+        return cell.hex()
+    if isinstance(cell, list | tuple | dict | np.ndarray):
+        return json.dumps(cell, ensure_ascii=False, default=_for_json)
+    return None if isinstance(cell, str) and not cell else cell
+
+
+def _for_json(part: object) -> object:
+    return part.tolist() if isinstance(part, np.ndarray | np.generic) else str(_single(part))

@@ -1,6 +1,9 @@
 """Parquet files."""
 
+from collections.abc import Callable
+
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -35,8 +38,15 @@ def _read(data: bytes, search: HeaderSearch) -> Cells:
     if not kept.all():
         kept = _has_a_value(file.read(stored))
         table = table.filter(kept)
-    columns = {at: table[name].to_pandas() for at, name in wanted.items()}
+    columns = {at: table[name].to_pandas(types_mapper=_exact(table[name])) for at, name in wanted.items()}
     return Cells(header, columns, np.flatnonzero(kept) + 1)
+
+
+def _exact(column: pa.ChunkedArray) -> Callable[[pa.DataType], object] | None:
+    """Whole numbers with a gap would otherwise become floats, which hold only 15 digits."""
+    if not (column.null_count and pa.types.is_integer(column.type)):
+        return None
+    return lambda kind: pd.UInt64Dtype() if kind == pa.uint64() else pd.Int64Dtype()
 
 
 def _has_a_value(table: pa.Table) -> np.ndarray:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import limits
-from adapt_kedro.files.cells import Cells, NamedTable, Parsed
+from adapt_kedro.files.cells import Cells, NamedTable, Parsed, distinct_texts
 from adapt_kedro.files.columns import Column, HeaderSearch, Layout
 from adapt_kedro.files.constants import constant_cells
 from adapt_kedro.files.dates import parse_dates
@@ -20,7 +20,7 @@ from adapt_kedro.files.formats import read_cells
 from adapt_kedro.files.numbers import holds_numbers, parse_numbers
 from adapt_kedro.files.options import FileOptions
 from adapt_kedro.files.problems import Problems
-from adapt_kedro.files.words import parse_categories, parse_flags, parse_identifiers, parse_text
+from adapt_kedro.files.words import is_yes_or_no, parse_categories, parse_flags, parse_identifiers, parse_text
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +32,7 @@ _PARSERS = {
     "text": parse_text,
     "identifier": parse_identifiers,
     "flag": parse_flags,
+    "number or flag": parse_flags,
     "category": parse_categories,
     "number or text": parse_categories,
 }
@@ -213,6 +214,8 @@ def _understand(cells: Cells, search: HeaderSearch, options: FileOptions, consta
 def _is_read_as_numbers(column: Column, cells: pd.Series) -> bool:
     if column.kind == "number or text":
         return not isinstance(cells.dtype, pd.CategoricalDtype) and holds_numbers(cells)
+    if column.kind == "number or flag":
+        return cells.dtype.kind in "iuf" or not is_yes_or_no(distinct_texts(cells)[1].to_pylist())
     return column.kind in ("number", "whole")
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +25,7 @@ from adapt_kedro.files.cells import (
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _ODD_SPACE = re.compile(r"(?:[^\S ]|[\x00-\x1f\x7f])+")
 _SHORTENED_NUMBER = r"^\d([.,]\d+)?[eE]\+\d\d$"
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y", "x", "ja", "wahr", "oui", "vrai", "sí", "si"], 1.0),
     **dict.fromkeys(["0", "0.0", "0,0", "false", "f", "no", "n", "nein", "falsch", "non", "faux", "falso"], 0.0),
 }
@@ -59,10 +60,20 @@ def parse_identifiers(cells: pd.Series) -> Parsed:
     complaints = {
         "is a spreadsheet error": matches(texts, SPREADSHEET_ERROR),
         "has lost digits in a spreadsheet": matches(texts, _SHORTENED_NUMBER),
+        "has lost digits as a floating-point number (store it as text)": _is_rounded(cells),
     }
     return Parsed(
         pd.array(pc.if_else(pa.array(blank), "", texts) if blank.any() else texts, dtype=TEXT), blank, complaints
     )
+
+
+def _is_rounded(cells: pd.Series) -> np.ndarray:
+    """Beyond its mantissa, a float stands for several whole numbers. A sheet's cells are floats too."""
+    if cells.dtype == object:
+        return np.array([isinstance(cell, float) and abs(cell) >= 2**53 for cell in cells], bool)
+    if cells.dtype.kind != "f":
+        return np.zeros(len(cells), bool)
+    return np.abs(cells.to_numpy(float, na_value=np.nan)) >= 2 ** (53 if cells.dtype.itemsize == 8 else 24)
 
 
 def parse_categories(cells: pd.Series) -> Parsed:
@@ -77,11 +88,18 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))).strip()
 
 
+def is_yes_or_no(texts: Iterable[str]) -> bool:
+    """Whether all the filled ones are. Letters count only in their pairs, as `N` and `F` may be new and fair."""
+    words = {text.casefold() for text in texts} - {""}
+    letters = {word for word in words if len(word) == 1 and word.isalpha()}
+    return bool(words) and words <= FLAGS.keys() and any(letters <= set(pair) for pair in ("yn", "tf", "x"))
+
+
 def parse_flags(cells: pd.Series) -> Parsed:
     """1.0 for yes and 0.0 for no."""
     if cells.dtype == bool:
         return Parsed(cells.to_numpy(np.float64), np.zeros(len(cells), dtype=bool))
     codes, texts = distinct_texts(cells)
-    flags = np.array([_FLAGS.get(text.casefold(), np.nan) for text in texts.to_pylist()], dtype=np.float64)
+    flags = np.array([FLAGS.get(text.casefold(), np.nan) for text in texts.to_pylist()], dtype=np.float64)
     blank = says_no_value(texts)
     return Parsed(flags[codes], blank[codes], {"is neither yes nor no": (np.isnan(flags) & ~blank)[codes]})

@@ -18,8 +18,8 @@ logger = logging.getLogger(__name__)
 Covariates = Iterable[str] | Mapping[str, Literal["number", "text"]]
 """Names, or each name with the kind that it had in the history. Without a kind, its cells decide."""
 
-_KINDS: dict[str | None, Any] = {"number": "number", "text": "category", None: "number or text"}
-_OUTCOME_NAMES = ("duration", "final_price", "displayed_price", "finished", "censored")
+_KINDS: dict[str | None, Any] = {"number": "number or flag", "text": "category", None: "number or text"}
+_OUTCOME_NAMES = ("duration", "final_price", "displayed_price", "finished", "censored", "cancelled")
 _OUTCOMES = {key for column in HISTORY.columns if column.name in _OUTCOME_NAMES for key in column.ranks} | {
     *("winner", "revenue", "profit", "bidders", "numberofbidders", "placedbids", "freebids")
 }
@@ -69,16 +69,12 @@ def covariate_values(table: Table, covariates: list[Column]) -> dict[str, Any]:
 
 
 def warn_of_slips(table: Table, names: Iterable[str]) -> None:
-    """A slip of the keyboard makes a category of its own, or turns a whole column of numbers into categories."""
+    """A slip of the keyboard turns a whole column of numbers into categories."""
     for name in (name for name in names if name in table and table[name].dtype.kind != "f"):
         counts = pd.Series(table[name]).value_counts()
         labels = counts.index.to_series()
         words = labels[~labels.str.fullmatch(r"[-+]?[\d.,]+")]
-        if name != "site" and 0 < 2 * counts[words].sum() < counts.sum():
+        if 0 < 2 * counts[words].sum() < counts.sum():
             row = table.rows[(table[name] == words.iloc[0]).argmax()]
             message = "%s, row %d: %s is %r, so the whole column was read as categories, not numbers."
             logger.warning(message, table.source, row, name, words.iloc[0])
-        keys = words.str.normalize("NFKC").str.casefold().str.rstrip(".")
-        if (twins := keys[keys.duplicated()]).size:
-            spellings = " and ".join(map(repr, keys.index[keys == twins.iloc[0]]))
-            logger.warning("%s: %s has %s, which count as different.", table.source, name, spellings)

@@ -1,5 +1,6 @@
 """The columns of a history and of listings, and the headers that they go by."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -7,8 +8,6 @@ from adapt_kedro.files import Column, Layout
 
 CENT_WORDS = ("cents", "cent", "ct", "pence")
 DOLLAR_WORDS = ("usd", "us$", "dollars", "dollar", "eur", "euro", "euros", "gbp")
-RUNNING_WORDS = ("running", "live", "active", "open", "ongoing", "in progress")
-ENDED_WORDS = ("ended", "finished", "closed", "completed", "complete", "sold", "won")
 _MONEY_UNITS = tuple(f"{lead}{word}" for word in CENT_WORDS + DOLLAR_WORDS for lead in ("", "in "))
 
 _money = partial(Column, kind="number", units=_MONEY_UNITS)
@@ -38,6 +37,7 @@ _RULES = (
         fallbacks=("bid step", "price step", "inc", "step"),
     ),
     _optional_money("fixed_price"),
+    _optional_money("income_per_bid", spellings=("net income per bid", "net per bid", "net bid fee")),
     _optional("is_fixed_price", "flag", ("flg_fixedprice", "fixed price flag", "fixed price auction")),
     _optional("is_free", "flag", ("flg_endprice", "100% off", "is 100% off", "100% off auction")),
 )
@@ -82,6 +82,7 @@ HISTORY = Layout(
         *_PRICES,
         Column("finished", "flag", ("is finished",), required=False, fallbacks=("ended", "completed", "closed")),
         _optional("censored", "flag", ("is censored", "still running"), fallbacks=("running", "live")),
+        _optional("cancelled", "flag", ("canceled", "is cancelled", "is canceled"), fallbacks=("void", "voided")),
         _optional("status", "text", fallbacks=("auction status",), incidental=True),
         _optional("date", "date", fallbacks=_END_DATES),
         # A bare `id`, a listing's or a lot's may name the product, and all its auctions would then count as one.
@@ -101,6 +102,10 @@ LISTINGS = Layout(
         _optional_money(
             "cost",
             spellings=("item cost", "unit cost", "product cost", "cost price", "purchase price", "wholesale price"),
+            fallbacks=(
+                *("supplier cost", "supplier price", "purchase cost", "wholesale cost", "landed cost"),
+                *("cost of goods", "cogs", "buy price", "buying price", "our cost", "einkaufspreis"),
+            ),
         ),
         _optional("bids_so_far", "whole", ("current bids", "bids to date", "bids until now")),
         _optional("quantity", "whole", ("qty", "number of auctions", "menge")),
@@ -110,6 +115,9 @@ LISTINGS = Layout(
         _SLUG,
     )
 )
+
+# A header that holds one of these, and was not read, may be what the site paid for the product.
+COST_WORDS = re.compile(r"cost|cogs|supplier.*price|purchase.*price|wholesale|einkauf|kosten|coût")
 
 # What reading with `order` adds. A file's column of that name could count anything.
 SEQUENCE = Column("sequence", "whole", required=False, exact=True)

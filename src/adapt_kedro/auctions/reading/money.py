@@ -19,7 +19,13 @@ logger = logging.getLogger(__name__)
 Unit = Literal["dollars", "cents"]
 
 _PRICES = ("retail_price", "fixed_price", "final_price", "displayed_price", "cost")
-_OPTIONS = {"bid_fee": "fee_unit", "bid_increment": "increment_unit", **dict.fromkeys(_PRICES, "price_unit")}
+_OPTIONS = {
+    **dict.fromkeys(["bid_fee", "income_per_bid"], "fee_unit"),
+    "bid_increment": "increment_unit",
+    **dict.fromkeys(_PRICES, "price_unit"),
+}
+# A bid that brings in more than this many fees is in another unit.
+_MOST_FEES = 2
 # A bid rarely costs this many dollars, or fewer cents.
 _LARGE = 10
 # Cents among dollars are a hundred times too large; one site's rules differ by much less.
@@ -96,7 +102,19 @@ def in_dollars(table: Table, stated: Mapping[str, Unit | None]) -> dict[str, np.
             logger.info("%s: read %r as cents.", table.source, table.headers[column.name])
         stray = _note_the_other_unit(table, column, unit, money["retail_price"])
         money[column.name] = np.where(stray, np.nan, replace(column, unit=unit).dollars())
+    if "income_per_bid" in table:
+        money["income_per_bid"] = _income(table, money["bid_fee"], fee_unit)
     return money
+
+
+def _income(table: Table, fee: np.ndarray, fee_unit: Unit) -> np.ndarray:
+    """Beside a fee in cents it may be in either unit, and only one of them is anywhere near the fee."""
+    income = _amounts(table, "income_per_bid", None)
+    if income.unit is None and fee_unit == "cents" and income.typical > _MOST_FEES * np.nanmedian(fee):
+        income = replace(income, unit="cents")
+    dollars = income.dollars()
+    table.problems.add(dollars > _MOST_FEES * fee, "income_per_bid is far above bid_fee (check its unit)", dollars)
+    return dollars
 
 
 def _amounts(table: Table, name: str, stated: Unit | None) -> _Amounts:

@@ -7,6 +7,7 @@ from pydantic import ValidationError, field_validator
 
 from adapt_kedro.auctions.reading.layouts import NAMES
 from adapt_kedro.auctions.reading.money import Unit
+from adapt_kedro.auctions.reading.statuses import State
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import FileOptions
 
@@ -20,6 +21,8 @@ class AuctionFileOptions(FileOptions):
     """The unit of the retail, fixed and final prices and the cost. None means dollars."""
     constants: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
     """The value, in every row, of each column that the file lacks."""
+    statuses: dict[str, State] = {}  # noqa: RUF012
+    """What each of the site's own words in the `status` column means."""
 
     @field_validator("constants")
     @classmethod
@@ -60,7 +63,7 @@ class Reading(AuctionFileOptions):
     def over(self, usual: Self) -> Self:
         """`usual` where this one is silent."""
         own = {name: getattr(self, name) for name in self.model_dump(exclude_defaults=True)}
-        joined = {name: getattr(usual, name) | getattr(self, name) for name in ("columns", "constants")}
+        joined = {name: getattr(usual, name) | getattr(self, name) for name in ("columns", "constants", "statuses")}
         return usual.with_options(own | joined)
 
     def check_names(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.reading.layouts import ENDED_WORDS, RUNNING_WORDS
+from adapt_kedro.auctions.reading.statuses import UNKNOWN, State, ask_about, is_vague, states_of
 from adapt_kedro.files import Table
 
 logger = logging.getLogger(__name__)
@@ -20,17 +20,32 @@ _TOTALS = r"(?i)(grand |sub-? ?)?totals?:?|sum:?|summe:?|gesamt:?|average:?"
 Money = Mapping[str, np.ndarray]
 
 
-def auction_columns(table: Table, money: Money) -> dict[str, Any]:
+def auction_columns(table: Table, money: Money, states: np.ndarray) -> dict[str, Any]:
     """A history's columns. Impossible rows are noted in `table.problems` and are still among them."""
     columns = _configurations(table, money)
-    duration = _durations(table, money, columns["fixed_price"])
-    table.problems.add(duration < 1, "duration is less than 1 bid", duration)
+    duration = _durations(table, money, columns["fixed_price"], np.isin(states, ("cancelled", "scheduled")))
+    table.problems.add(duration < 0, "duration is negative", duration)
     columns["duration"] = _count(table, "duration", duration)
-    columns["finished"] = _finished(table)
-    columns |= _optional(table, "date", "auction_id", "site")
+    columns["finished"] = states == "ended"
+    columns |= _optional(table, "date", "auction_id", "site") | _income(table, money)
     if "sequence" in table:
         columns["sequence"] = np.nan_to_num(table["sequence"]).astype(np.int64)
+    if (cancelled := states == "cancelled").any():
+        columns["cancelled"] = cancelled
     return columns
+
+
+def auction_states(table: Table, meanings: Mapping[str, State], in_memory: bool = False) -> np.ndarray:
+    """The State of each row of a history. Yes-or-no columns say who runs, where there are any."""
+    said = states_of(table, meanings)
+    running = (table.filled("finished", 1) != 1) | (table.filled("censored", 0) != 0)
+    if "status" in table:
+        ask_about(table, said == UNKNOWN, in_memory)
+        if "finished" not in table and "censored" not in table:
+            ask_about(table, is_vague(table, meanings) & ~(said == "ended").any(), in_memory)
+            running = said == "running"
+    cancelled = (said == "cancelled") | (table.filled("cancelled", 0) == 1)
+    return np.select([cancelled, said == "scheduled", running], ["cancelled", "scheduled", "running"], "ended")
 
 
 def listing_columns(table: Table, money: Money, bids_so_far: np.ndarray | float) -> dict[str, Any]:
@@ -45,7 +60,7 @@ def listing_columns(table: Table, money: Money, bids_so_far: np.ndarray | float)
         table.problems.add(quantity < 0, "quantity is negative", quantity)
         table.problems.add(quantity > MAX_QUANTITY, f"quantity is above the limit of {MAX_QUANTITY:,}", quantity)
         columns["quantity"] = np.nan_to_num(quantity).astype(np.int64)
-    return columns | _optional(table, "site", "date")
+    return columns | _optional(table, "site", "date") | _income(table, money)
 
 
 def note_totals(table: Table) -> None:
@@ -54,13 +69,8 @@ def note_totals(table: Table) -> None:
     table.problems.add(totals, "looks like a row of totals, not an auction", table["product"])
 
 
-def _finished(table: Table) -> np.ndarray:
-    if "status" in table and "finished" not in table and "censored" not in table:
-        status = pd.Series(table["status"]).str.casefold()
-        # A product is "active" too, so the words count only beside one for an auction's end.
-        if status.isin(ENDED_WORDS).any():
-            return ~status.isin(RUNNING_WORDS).to_numpy()
-    return (table.filled("finished", 1) == 1) & (table.filled("censored", 0) == 0)
+def _income(table: Table, money: Money) -> dict[str, Any]:
+    return {"income_per_bid": _amount(table, money, "income_per_bid", np.nan)} if "income_per_bid" in table else {}
 
 
 def _optional(table: Table, *names: str) -> dict[str, Any]:
@@ -129,11 +139,11 @@ def _count(table: Table, name: str, bids: np.ndarray) -> np.ndarray:
     return np.where((bids >= 0) & (bids <= MAX_BIDS), bids, 0).astype(np.int64)
 
 
-def _durations(table: Table, money: Money, fixed_price: np.ndarray) -> np.ndarray:
-    """The number of bids as given, or else the closing price over the increment."""
+def _durations(table: Table, money: Money, fixed_price: np.ndarray, unplayed: np.ndarray) -> np.ndarray:
+    """The number of bids as given, or else the closing price over the increment. The `unplayed` need neither."""
     problems = table.problems
     given = table.filled("duration", np.nan)
-    absent = table.parsed["duration"].empty if "duration" in table else ~problems.mask()
+    absent = (table.parsed["duration"].empty if "duration" in table else ~problems.mask()) & ~unplayed
     if "final_price" not in table and "displayed_price" not in table:
         problems.add(absent, "duration is missing")
         return given

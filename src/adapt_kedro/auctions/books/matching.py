@@ -1,0 +1,168 @@
+"""Which known auction each row of an export is: by its id, or else by its time, or else by its bids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from adapt_kedro.auctions.books.by_bids import FEWEST_REPEATS, MARKS, pair_beyond_chance, pair_opening_run
+from adapt_kedro.auctions.books.by_id import pair_by_id
+from adapt_kedro.auctions.books.by_time import pair_by_day, pair_by_minute, pair_corrected, shifts_of
+from adapt_kedro.auctions.books.identity import TO_THE_DAY, TO_THE_SECOND, UNDATED
+from adapt_kedro.auctions.books.marks import no_pairs, pair, unpaired
+
+# Different ids outweigh fewer look-alikes than this, unless their times of day agree.
+FEWEST_RENUMBERED = 3
+# An export holds the whole of the books if it has this share of them.
+WHOLE = 0.99
+
+
+@dataclass
+class Matches:
+    """Each Series leads from rows of the export to known auctions."""
+
+    pairs: pd.Series
+    reused: pd.Series
+    """A known id, on another auction."""
+    doubtful: pd.Index
+    """Pairs that may be corrections, or may be other auctions under old ids."""
+    renumbered: pd.Series = field(default_factory=no_pairs)
+    """Pairs whose ids differ."""
+    suspected: pd.Series = field(default_factory=no_pairs)
+    """Too many of these look known, but nothing tells which of them are."""
+
+    def add(self, pairs: pd.Series) -> None:
+        self.pairs = pd.concat([self.pairs, pairs])
+
+
+def match(known: pd.DataFrame, export: pd.DataFrame, by_id_alone: bool = False) -> Matches:
+    """Both tables are marks."""
+    matches = Matches(*pair_by_id(known, export))
+    if by_id_alone:
+        return matches
+    for ours, theirs in _blocks(known, export, matches, known["id"] == "", export["id"] == ""):
+        _match_without_ids(known, export, ours, theirs, matches)
+    ours, theirs = (side[(side["id"] != "") & ~side["running"]] for side in unpaired(known, export, matches.pairs))
+    matches.renumbered = _renumbered(ours, theirs)
+    matches.add(matches.renumbered)
+    return matches
+
+
+def _blocks(
+    known: pd.DataFrame, export: pd.DataFrame, matches: Matches, ours_lack: pd.Series, theirs_lack: pd.Series
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """The rows that are still unpaired, in blocks in which one side or the other lacks something."""
+    for ours, theirs in ((known, export[theirs_lack]), (known[ours_lack], export[~theirs_lack])):
+        if len(ours) and len(theirs):
+            ours, theirs = unpaired(ours, theirs, matches.pairs)
+            ours = ours[ours["site"].isin(theirs["site"].unique())]
+            if len(ours) and len(theirs):
+                yield ours, theirs
+
+
+def _match_without_ids(
+    known: pd.DataFrame, export: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, matches: Matches
+) -> None:
+    over = [side[~side["running"]] for side in (ours, theirs)]
+    matches.add(_pair_by_time(*over))
+
+    # One second says as much as an overlap does.
+    shifts, least = shifts_of(known, export, matches.pairs).unique(), TO_THE_DAY + 1
+    if not len(shifts):
+        shifts, least = np.zeros(1), TO_THE_SECOND
+    timed = (side[side["precision"] >= least] for side in unpaired(ours, theirs, matches.pairs))
+    matches.add(pair_corrected(*timed, shifts))
+
+    for block in _blocks(*over, matches, *(side["precision"] == UNDATED for side in over)):
+        _match_by_bids(*block, ours[ours["running"]], matches)
+    matches.add(_pair_running(known, export, *unpaired(ours, theirs, matches.pairs), overlap=len(matches.pairs) > 0))
+
+
+def _pair_by_time(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series:
+    ours, theirs = (side[side["precision"] > UNDATED] for side in (ours, theirs))
+    ours = ours[ours["terms"].isin(theirs["terms"].unique())]
+    timed = [side[side["precision"] > TO_THE_DAY] for side in (ours, theirs)]
+    found = Matches(pair_by_minute(*timed) if all(map(len, timed)) else no_pairs(), no_pairs(), pd.Index([]))
+    for block in _blocks(ours, theirs, found, *(side["precision"] == TO_THE_DAY for side in (ours, theirs))):
+        found.add(pair_by_day(*block))
+    return found.pairs
+
+
+def _match_by_bids(ours: pd.DataFrame, theirs: pd.DataFrame, running: pd.DataFrame, matches: Matches) -> None:
+    undated = ours[ours["precision"] == UNDATED]
+    if len(matches.pairs) and len(undated) < FEWEST_REPEATS and (theirs["precision"] == UNDATED).all():
+        matches.add(pair(undated, theirs, MARKS))  # Stray gaps in exports that are seen to overlap.
+        ours, theirs = unpaired(ours, theirs, matches.pairs)
+        if ours.empty or theirs.empty:
+            return
+    alike = pair_beyond_chance(ours, theirs)
+    if len(alike) >= WHOLE * len(ours) or len(alike) == len(theirs):
+        matches.add(alike)
+        return
+    run = pair_opening_run(ours, theirs, running)
+    # Only the books lack ids and dates, as those of release 0.1.0 do: nobody could trim the export to fit them.
+    is_well_marked = ((theirs["id"] != "") | (theirs["precision"] > UNDATED)).all()
+    if len(run) and is_well_marked and pair_beyond_chance(*unpaired(ours, theirs, run)).empty:
+        matches.add(run)
+    else:
+        matches.suspected = pd.concat([matches.suspected, run if len(run) and alike.empty else alike])
+
+
+def _pair_running(
+    known: pd.DataFrame, export: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, overlap: bool
+) -> pd.Series:
+    """A running auction without an id is one of its terms that was later seen with at least its bids.
+
+    It does not matter which, since the later row takes its place.
+    """
+    if not (ours["running"].any() or theirs["running"].any()):
+        return no_pairs()
+    our_end, their_end = (side["time"][~side["running"]].max() for side in (known, export))
+    if np.isnan(our_end - their_end):
+        ours, theirs = ours.assign(time=0.0), theirs.assign(time=0.0)
+        return _successors(ours[ours["running"]], theirs).pipe(_inverted) if overlap else no_pairs()
+    ours, theirs = (_as_last_seen(*side) for side in ((ours, our_end), (theirs, their_end)))
+    pairs = _inverted(_successors(ours[ours["running"]], theirs))
+    if their_end <= our_end:
+        ours, theirs = unpaired(ours, theirs, pairs)
+        since = ours[ours["running"] | (ours["time"] > their_end)]
+        pairs = pd.concat([pairs, _successors(theirs[theirs["running"]], since)])
+    return pairs
+
+
+def _as_last_seen(auctions: pd.DataFrame, end: float) -> pd.DataFrame:
+    """A running auction was still running when the last of its table ended."""
+    return auctions.assign(time=auctions["time"].mask(auctions["running"], end))
+
+
+def _successors(running: pd.DataFrame, later: pd.DataFrame) -> pd.Series:
+    """For as many of the `running` as can have one, a `later` row: one that runs too, or else the first to end."""
+    found: dict[int, int] = {}
+    later = later[later["terms"].isin(running["terms"])].sort_values(["running", "time"], ascending=[False, True])
+    groups = later.groupby("terms").indices
+    bids, time = later["bids"].to_numpy(copy=True), later["time"].to_numpy()
+    longest_first = running.sort_values("bids", ascending=False)[["terms", "bids", "time"]]
+    for row, terms, so_far, seen in longest_first.itertuples():
+        rows = groups.get(terms, np.zeros(0, int))
+        if len(fitting := rows[(bids[rows] >= so_far) & (time[rows] >= seen)]):
+            found[row], bids[fitting[0]] = later.index[fitting[0]], -1
+    return pd.Series(list(found.values()), pd.Index(list(found), np.int64), np.int64)
+
+
+def _inverted(pairs: pd.Series) -> pd.Series:
+    return pd.Series(pairs.index, pd.Index(pairs), np.int64)
+
+
+def _renumbered(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series:
+    if ours.empty or theirs.empty:
+        return no_pairs()
+    pairs = _pair_by_time(ours, theirs)
+    if len(pairs) < FEWEST_RENUMBERED:
+        pairs = pairs[shifts_of(ours, theirs, pairs).reindex(pairs.index) == 0]
+    found = Matches(pairs, no_pairs(), pd.Index([]))
+    for block in _blocks(ours, theirs, found, *(side["precision"] == UNDATED for side in (ours, theirs))):
+        alike = pair_beyond_chance(*block)
+        run = pair_opening_run(*block, ours[:0])
+        found.add(run if len(run) and pair_beyond_chance(*unpaired(*block, run)).empty else alike)
+    return found.pairs
