@@ -1,6 +1,7 @@
 """Ids, sites, covariates, constants, order, and the user's own columns."""
 
 import gzip
+import io
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ from adapt_kedro.auctions.reader import (
     read_export,
     read_history,
     read_listings,
+    read_listings_file,
 )
+from adapt_kedro.auctions.records import local_times
 from adapt_kedro.errors import InputError
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -190,11 +193,11 @@ def test_a_live_export_is_live_as_a_file_and_as_a_frame():
 @pytest.mark.parametrize(
     ("headers", "cells", "options", "so_far"),
     [
-        ("Bids,Finished", ["31,no", "12,yes"], {}, [31, 0]),
+        ("Bids,Finished", ["31,no", "12,yes"], {}, [31]),
         ("Bids,Status", ["31,Live", ",Upcoming"], {}, [31, 0]),
-        ("Bids,Time left", ["31,00:00:09", "12,00:00:00"], {}, [31, 0]),
+        ("Bids,Time left", ["31,00:00:09", "12,00:00:00"], {}, [31]),
         ("Bids,Current price", ["31,3.10", "0,0"], {}, [31, 0]),
-        ("Clicks,Live", ["31,x", "12,"], {"columns": {"duration": "Clicks"}}, [31, 0]),
+        ("Clicks,Live", ["31,x", "12,"], {"columns": {"duration": "Clicks"}}, [31]),
         ("Bids,Running", ["31,yes"], {"columns": {"bids_so_far": None}}, [0]),
         ("Bids,Running", ['"1,200",yes'], {}, [1200]),
         ("Bids,Final price", ["31,3.10"], {}, [0]),
@@ -226,8 +229,67 @@ def test_a_history_in_memory_is_forecast_from_its_start():
 
 
 def test_a_status_says_which_auctions_of_a_history_still_run():
-    assert read_auctions(table("Status", "Ended", "Live"))["finished"].tolist() == [True, False]
-    assert read_auctions(table("Status", "active", "draft"))["finished"].tolist() == [True, True]
+    read = read_auctions(table("Status", "Ended", "Live", "VOID", "upcoming", ""))
+    assert read["finished"].tolist() == [True, False, False, True]
+    assert read["cancelled"].tolist() == [False, False, True, False]
+    assert len(check_auctions(read)) == 3
+    assert not read_auctions(table("Status", "live"))["finished"].any()
+
+
+@pytest.mark.parametrize("word", ["on hold", "active"])
+def test_a_status_that_is_not_clear_is_a_question(word):
+    with pytest.raises(InputError, match=f"row 2 .* what does the status '{word}' mean"):
+        read_auctions(table("Status", word), set_aside=True)
+    assert not read_auctions(table("Status", word), statuses={word.upper(): "running"})["finished"].any()
+    assert read_auctions(table("Status", word), columns={"status": None})["finished"].all()
+
+
+def test_closed_rows_of_a_live_export_are_no_future_auctions():
+    cells = ["31,live", "500,ended", "7,cancelled", ",upcoming"]
+    for header in ("Bids", "Current bids"):
+        read = read_listings_file(listings(f"{header},Status", *cells))
+        assert (read.closed, read.listings["bids_so_far"].to_dict()) == (2, {0: 31, 3: 0})
+    frame = pd.read_csv(io.BytesIO(listings("Bids,Status", *cells).content))
+    assert check_listings(frame)["quantity"].tolist() == [1, 0, 0, 1]
+    assert len(read_listings(listings("Bids,Status", "31,ended", "12,sold"))) == 2
+    with pytest.raises(InputError, match="what does the status 'frozen' mean"):
+        read_listings(listings("Bids,Status", "31,live", "12,frozen"))
+
+
+def test_a_column_that_looks_like_a_cost_is_read_or_named():
+    assert read_listings(listings("Supplier cost", "7"))["cost"].tolist() == [7]
+    assert read_listings_file(listings("Net cost ex VAT,Colour", "7,red")).cost_headers == ["Net cost ex VAT"]
+    assert not read_listings_file(listings("Cost,Shipping cost", "7,2")).cost_headers
+
+
+def test_income_per_bid_is_a_column_or_a_constant_in_either_unit():
+    assert read_auctions(table("Income per bid", "0.4", "40¢"))["income_per_bid"].tolist() == [0.4, 0.4]
+    in_cents = NamedTable("cents.csv", b"product,retail,fee,increment,bids\nMug,200,60,2,5")
+    for income in (0.4, 40):
+        read = read_auctions(in_cents, fee_unit="cents", constants={"income_per_bid": income})
+        assert read["income_per_bid"].tolist() == [0.4]
+    with pytest.raises(InputError, match="income_per_bid is far above bid_fee"):
+        read_listings(listings("Income per bid", "40"))
+
+
+def test_a_time_with_a_zone_is_an_instant_and_keeps_its_own_clock():
+    berlin, utc = (read_auctions(CASES / "books" / name) for name in ("berlin.csv", "utc.csv"))
+    assert berlin["date"].equals(utc["date"])
+    assert (
+        local_times(check_auctions(berlin))
+        .dt.floor("min")
+        .equals(read_auctions(CASES / "books/no_seconds.csv")["date"])
+    )
+
+
+def test_whole_numbers_with_gaps_stay_exact_and_odd_columns_do_no_harm():
+    ids = ["1234567890123456789", "1234567890123456790", "", "7"]
+    assert read_auctions(CASES / "books/long_ids.parquet")["auction_id"].tolist() == ids
+    own = read_listings(CASES / "books/long_ids.parquet")
+    assert own["auction_id"].astype("str").fillna("").tolist() == ids
+    assert own.loc[1, ["tags", "photo"]].tolist() == ['["a", "b"]', "ffd8"]
+    with pytest.raises(InputError, match="auction_id has lost digits"):
+        check_auctions(pd.read_parquet(CASES / "books/long_ids.parquet"))
 
 
 def test_merged_cells_narrow_spaces_and_markup_in_a_header():
@@ -243,9 +305,8 @@ def test_dates_never_vanish_in_silence(caplog):
 
 
 def test_slips_in_categories_are_pointed_out(caplog):
-    read_auctions(table("timer,site", "10,north", "15,North", "1O,south"), covariates=["timer"])
+    read_auctions(table("timer", "10", "15", "1O"), covariates=["timer"])
     assert "row 4: timer is '1O', so the whole column was read as categories" in caplog.text
-    assert "site has 'north' and 'North', which count as different" in caplog.text
     kept = read_auctions(table("timer", "10", "#N/A"), covariates=["timer"], set_aside=True)
     assert kept["timer"].tolist() == [10]
 

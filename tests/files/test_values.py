@@ -78,7 +78,8 @@ def test_cells_that_are_refused(read_column, kind, cells, message):
     ),
 )
 def test_a_moment_reads_the_same_however_it_is_written(read_column, moments, day, clock):
-    expected = [moment.replace(second=0, microsecond=0) for moment in moments]
+    ahead = pd.Timedelta(hours=2 * clock.endswith(("+02:00", "CEST")))
+    expected = [moment.replace(second=0, microsecond=0) - ahead for moment in moments]
     assert read_column("date", [moment.strftime(day + clock) for moment in moments]) == expected
 
 
@@ -89,7 +90,7 @@ def test_a_moment_reads_the_same_however_it_is_written(read_column, moments, day
         (["01/02/2024", "02/13/2024"], {}, "2024-01-02"),
         (["01/02/24"], {"day_first": True}, "2024-02-01"),
         (["01/02/24"], {"day_first": False}, "2024-01-02"),
-        (["10:17 PDT 10-04-2009"], {}, "2009-10-04 10:17"),
+        (["10:17 PDT 10-04-2009"], {}, "2009-10-04 17:17"),
         (["45323.5"], {}, "2024-02-01 12:00"),
         (["20240201"], {}, "2024-02-01"),
         (["1706745600"], {}, "2024-02-01"),

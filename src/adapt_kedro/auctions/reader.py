@@ -1,10 +1,10 @@
 """A user's auction history and listings, from a file or a DataFrame, checked and in one form.
 
 A history has `product`, `retail_price`, `bid_fee`, `bid_increment`, `fixed_price`, `duration` and `finished`; then
-`date`, `auction_id`, `site`, `income_per_bid`, `sequence` and `cancelled` where its source has them; then its
-covariates. Listings have the first five, `cost` and `bids_so_far`; then `quantity`, `site`, `date` and `income_per_bid`
-where their source has them; then covariates and the user's own columns. Amounts are dollars, and `bid_increment` is
-what a bid adds to the winner's bill: 0 in fixed-price and 100%-off auctions.
+`date`, `auction_id`, `site`, `income_per_bid`, `utc_offset`, `sequence` and `cancelled` where its source has them; then
+its covariates. Listings have the first five, `cost` and `bids_so_far`; then `quantity`, `site`, `date` and
+`income_per_bid` where their source has them; then covariates and the user's own columns. Amounts are dollars, and
+`bid_increment` is what a bid adds to the winner's bill: 0 in fixed-price and 100%-off auctions.
 """
 
 import logging
@@ -21,7 +21,7 @@ from adapt_kedro.auctions.reading.covariates import (
     warn_of_slips,
     with_covariates,
 )
-from adapt_kedro.auctions.reading.layouts import COST_WORDS, HISTORY, HISTORY_NAMES, LISTINGS, SEQUENCE
+from adapt_kedro.auctions.reading.layouts import COST_WORDS, HISTORY, HISTORY_NAMES, LISTINGS, SEQUENCE, UTC_OFFSET
 from adapt_kedro.auctions.reading.live import IN_A_FILE, IN_MEMORY, progress_of
 from adapt_kedro.auctions.reading.money import as_dollars, in_dollars
 from adapt_kedro.auctions.reading.options import AuctionFileOptions, Reading
@@ -186,7 +186,7 @@ def read_listings_file(path: TableSource, reading: Reading | None = None, **opti
 def check_export(frame: pd.DataFrame, source: str = "history", covariates: Covariates = ()) -> pd.DataFrame:
     """A history in memory, checked as a file is. Amounts are dollars; messages count rows from 0, as `iloc` does."""
     wanted = covariate_columns(covariates, required=True)
-    table = read_frame(frame, replace(HISTORY, columns=(*wanted, *HISTORY.columns, SEQUENCE)), source)
+    table = read_frame(frame, replace(HISTORY, columns=(*wanted, *HISTORY.columns, SEQUENCE, UTC_OFFSET)), source)
     states = auction_states(table, {}, in_memory=True)
     checked = _all_or_error(table, auction_columns(table, as_dollars(table), states) | covariate_values(table, wanted))
     begun = _has_begun(table, states)

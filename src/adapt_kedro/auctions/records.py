@@ -11,7 +11,7 @@ import pandas as pd
 CONFIGURATION = ["product", "retail_price", "bid_fee", "bid_increment", "fixed_price"]
 RULE = ["bid_fee", "bid_increment"]
 # What is an auction's own. None of it is learned from but the first four.
-OUTCOME = ["duration", "finished", "date", "sequence", "auction_id", "income_per_bid", "cancelled"]
+OUTCOME = ["duration", "finished", "date", "sequence", "auction_id", "utc_offset", "income_per_bid", "cancelled"]
 # What a run's tables add to the auctions' own columns.
 LABELS = ["data", "configuration", "mislabelled", "twin"]
 
@@ -29,6 +29,13 @@ def theory_bids(configurations: pd.DataFrame) -> np.ndarray:
 def income_per_bid(table: pd.DataFrame) -> np.ndarray:
     """What the site keeps of each bid: the whole fee, unless the row says otherwise."""
     return table.get("income_per_bid", table["bid_fee"]).fillna(table["bid_fee"]).to_numpy(float)
+
+
+def local_times(auctions: pd.DataFrame) -> pd.Series:
+    """Each `date` as the site's clock showed it. Where a time had a zone, the `date` itself is in UTC."""
+    if "utc_offset" not in auctions:
+        return auctions["date"]
+    return auctions["date"] + pd.to_timedelta(auctions["utc_offset"].fillna(0), unit="h")
 
 
 def tabulate(records: pd.DataFrame, covariates: Sequence[str] = ()) -> tuple[pd.DataFrame, pd.DataFrame]:

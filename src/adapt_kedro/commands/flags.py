@@ -41,12 +41,12 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def _pairs(context: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
-    pairs = [text.partition("=") for text in typed]
-    for name, equals, value in pairs:
+def pairs(context: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
+    parts = [text.partition("=") for text in typed]
+    for name, equals, value in parts:
         if not equals or not name.strip():
             raise click.BadParameter(f"write it as {option.metavar}, not {name}{equals}{value}.")
-    return {name.strip(): value for name, _, value in pairs}
+    return {name.strip(): value for name, _, value in parts}
 
 
 def _choice(name: str, parameter: str, help: str, *choices: str) -> Decorator:
@@ -54,21 +54,28 @@ def _choice(name: str, parameter: str, help: str, *choices: str) -> Decorator:
 
 
 def _file_flags(block: str) -> Decorator:
-    pairs = {"multiple": True, "callback": _pairs}
+    repeatable = {"multiple": True, "callback": pairs}
     return together(
         flag(
             "--set",
             f"{block}.constants",
             "A column that the file lacks, as in bid_fee=0.13. Repeatable.",
             metavar="NAME=VALUE",
-            **pairs,
+            **repeatable,
         ),
         flag(
             "--column",
             f"{block}.columns",
             "The file's header for a column, as in duration=Clicks. With no header it stays unread. Repeatable.",
             metavar="NAME=HEADER",
-            **pairs,
+            **repeatable,
+        ),
+        flag(
+            "--status",
+            f"{block}.statuses",
+            "What a word in the status column means: ended, running, cancelled or scheduled. Repeatable.",
+            metavar="WORD=MEANING",
+            **repeatable,
         ),
         flag("--sheet", f"{block}.sheet", "The sheet of a workbook.", metavar="NAME"),
         _choice("--fee-unit", f"{block}.fee_unit", "The unit of the bid fee.", "dollars", "cents"),
@@ -76,7 +83,7 @@ def _file_flags(block: str) -> Decorator:
         _choice("--price-unit", f"{block}.price_unit", "The unit of prices and costs.", "dollars", "cents"),
         _choice("--decimal", f"{block}.decimal", "The decimal mark.", "point", "comma"),
         flag("--day-first/--month-first", f"{block}.day_first", "How to read a date such as 01/02/2024."),
-        flag("--encoding", f"{block}.encoding", "For text that is not Unicode, such as cp1251.", metavar="NAME"),
+        flag("--encoding", f"{block}.encoding", "The encoding of a text file, such as cp1251.", metavar="NAME"),
     )
 
 

@@ -98,3 +98,5 @@ class Parsed:
     """The rows that each complaint, such as "is not a number", applies to."""
     has_currency: np.ndarray | None = None
     """The rows whose cell names its unit of money, if any does."""
+    utc_offset: np.ndarray | None = None
+    """How many hours each time was ahead of UTC as it was written, if any has a zone."""

@@ -11,6 +11,7 @@ from adapt_kedro.errors import InputError
 from adapt_kedro.files.cells import Parsed, distinct_texts, matches, says_no_value
 
 _DTYPE = "datetime64[us]"
+_HOUR = np.timedelta64(1, "h")
 _CLOCK = (
     r"(?i)(?:^|T|,? +(?:at +)?)(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r" *(?P<half>[ap]\.? ?m\b\.?)?(?: Uhr)?(?: ?(?P<zone>Z|UTC|GMT|[A-Z]{1,3}[SDE]T)\b)?"
@@ -38,7 +39,8 @@ _COUNTS = [(2e4, 8e4, "1899-12-30", 86_400), (1e8, 1e10, "1970-01-01", 1), (1e11
 def parse_dates(cells: pd.Series, day_first: bool | None, name: str, source: str, rows: np.ndarray) -> Parsed:
     if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
         moments = (cells.dt.tz_convert(None) if cells.dt.tz else cells).to_numpy(_DTYPE)
-        return Parsed(moments, np.isnat(moments))
+        ahead = (cells.dt.tz_localize(None).to_numpy(_DTYPE) - moments) / _HOUR if cells.dt.tz else None
+        return Parsed(moments, np.isnat(moments), utc_offset=ahead)
     codes, texts = distinct_texts(cells)
     blank = says_no_value(texts)
     with suppress(pa.ArrowInvalid):  # Most large files have ISO dates throughout.
@@ -61,14 +63,16 @@ def parse_dates(cells: pd.Series, day_first: bool | None, name: str, source: str
             f"{source}, row {rows[first]}: {name} {texts[at].as_py()!r} could be {by_day[at].item():%d %B} or "
             f"{by_month[at].item():%d %B}. Set reading.day_first to true or false."
         )
-    moments = np.where(np.isnat(counted), (by_day if day_first else by_month) + _time_of_day(texts), counted)
+    time_of_day, ahead = _time_of_day(texts)
+    moments = np.where(np.isnat(counted), (by_day if day_first else by_month) + time_of_day, counted)
     unreadable = np.isnat(moments) & ~blank
     other_order = unreadable & ~np.isnat(by_month if day_first else by_day) & np.isnat(both).any(axis=1)
     complaints = {
         f"is not a date (to read no dates, set reading.columns.{name} to null)": unreadable & ~other_order,
         f"is not a date with the {'day' if day_first else 'month'} first (see reading.day_first)": other_order,
     }
-    return Parsed(moments[codes], blank[codes], {complaint: found[codes] for complaint, found in complaints.items()})
+    by_row = {complaint: found[codes] for complaint, found in complaints.items()}
+    return Parsed(moments[codes], blank[codes], by_row, utc_offset=ahead[codes] if ahead.any() else None)
 
 
 def _evident_order(by_day: np.ndarray, by_month: np.ndarray, texts: pa.Array) -> bool | None:
@@ -110,7 +114,8 @@ def _counted_moments(texts: pa.Array) -> np.ndarray:
     return moments
 
 
-def _time_of_day(texts: pa.Array) -> np.ndarray:
+def _time_of_day(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """In UTC, and how many hours ahead of that it was written."""
     clock = pc.extract_regex(texts, _CLOCK)
     part = {field.name: pc.struct_field(clock, field.name).fill_null("") for field in clock.type}
     hour, minute, second, zone_hour, zone_minute = (
@@ -123,4 +128,4 @@ def _time_of_day(texts: pa.Array) -> np.ndarray:
     stated = np.where(matches(part["sign"], "-"), -1, 1) * (zone_hour + zone_minute / 60)
     ahead = np.where(matches(part["sign"], "."), stated, named)
     microseconds = np.rint((seconds - 3600 * ahead) * 1e6).astype("timedelta64[us]")
-    return np.where(seconds <= 86_400, microseconds, np.timedelta64("NaT", "us"))
+    return np.where(seconds <= 86_400, microseconds, np.timedelta64("NaT", "us")), ahead

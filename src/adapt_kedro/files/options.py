@@ -22,7 +22,7 @@ class FileOptions(Options):
     day_first: bool | None = None
     sheet: str | None = None
     encoding: str | None = None
-    """The encoding of a text file that is not Unicode. None means Windows-1252."""
+    """Of a text file with no byte-order mark. None means UTF-8, with any other byte read as Windows-1252."""
 
     @field_validator("columns", mode="before")
     @classmethod

@@ -29,7 +29,9 @@ def question_prices(known: pd.DataFrame, rows: pd.DataFrame, source: str) -> str
         odd = far if 2 * far.sum() > len(rows) else exact & (beyond > PRICE_FACTOR)
         if odd.sum() >= FEWEST_REPRICED or (odd & exact & (beyond > PRICE_FACTOR)).sum() == len(rows) > 0 < sign:
             example = rows[odd].iloc[0]
-            unit = "cents, set reading.price_unit to cents" if sign > 0 else "dollars, set reading.price_unit to dollars"
+            unit = (
+                "cents, set reading.price_unit to cents" if sign > 0 else "dollars, set reading.price_unit to dollars"
+            )
             return (
                 f"{source} has known products at far from their prices in {odd.sum():,} of its rows, such as "
                 f"{example['product']!r} at {example['retail_price']:,.2f}, which was {example['median']:,.2f}. If its "

@@ -9,7 +9,7 @@ MARKS = ["terms", "bids"]
 # Rows repeat beyond chance if this many do, and this share of their table, by this many standard errors.
 FEWEST_REPEATS, REPEATED_SHARE, STANDARD_ERRORS = 10, 0.15, 5.0
 # A run of known rows must be this much likelier than chance, where this share of an overlap's rows is corrected.
-ODDS, CORRECTED_SHARE = 1e5, 0.01
+ODDS, CORRECTED_SHARE = 1e6, 0.01
 NEIGHBOURS = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
 
 

@@ -39,7 +39,9 @@ def pair_by_id(known: pd.DataFrame, export: pd.DataFrame) -> ById:
 
 def _compared(both: pd.DataFrame) -> dict[str, pd.Series]:
     time, then = both["time"].to_numpy(), both["time_known"].to_numpy()
-    other_product, other_price, other_bids = (both[name] != both[f"{name}_known"] for name in ("product", "price", "bids"))
+    other_product, other_price, other_bids = (
+        both[name] != both[f"{name}_known"] for name in ("product", "price", "bids")
+    )
     # A running auction's time may be its start, or the export's; it cannot be long after the auction's end.
     comparable = ~both["running_known"] & ~np.isnan(time - then) & (~both["running"] | (time - then > DAY))
     same_time = at_the_same_time(then, time) | ~np.isnan(zone_shift(then, time))

@@ -66,7 +66,8 @@ def _merged(
     if "date" in entries:
         before, after = seconds(old), seconds(new)
         agrees = at_the_same_time(before, after) & (precision(before) >= precision(after))
-        entries["date"] = entries["date"].mask(agrees & ~was_running, old["date"])
+        for name in entries.columns.intersection(["date", "utc_offset"]):
+            entries[name] = entries[name].mask(agrees & ~was_running, old[name])
     changes = _changes(old, entries, [*CONFIGURATION, *covariates, "income_per_bid"], was_running)
 
     cases = [

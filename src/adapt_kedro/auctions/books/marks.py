@@ -24,7 +24,9 @@ def marks_of(known: pd.DataFrame, export: pd.DataFrame, covariates: Sequence[str
             "product": product[terms],
             "terms": terms,
             "price": auctions["retail_price"],
-            "id": auctions["auction_id"].fillna("") if "auction_id" in auctions else pd.Series("", auctions.index, TEXT),
+            "id": auctions["auction_id"].fillna("")
+            if "auction_id" in auctions
+            else pd.Series("", auctions.index, TEXT),
             "bids": auctions["duration"].astype(np.int64),
             "running": ~auctions["finished"] & ~cancelled,
             "cancelled": cancelled,

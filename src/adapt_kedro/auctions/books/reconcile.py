@@ -11,7 +11,7 @@ from adapt_kedro.auctions.books.belief import ACCEPT, MeanBids, question_bids, q
 from adapt_kedro.auctions.books.by_id import repeats_within
 from adapt_kedro.auctions.books.by_time import shifts_of
 from adapt_kedro.auctions.books.entries import CONFLICT, CORRECTED, KNOWN, NEW, OUTCOMES, WITHDRAWN, enter
-from adapt_kedro.auctions.books.identity import respelt
+from adapt_kedro.auctions.books.identity import HOUR, respelt
 from adapt_kedro.auctions.books.marks import marks_of, no_pairs
 from adapt_kedro.auctions.books.matching import Matches, match
 from adapt_kedro.auctions.books.sites import name_of_unnamed_site
@@ -69,7 +69,7 @@ def reconcile(
         theirs = theirs.drop([*repeats.index, *clashes.index])
         matches = match(ours, theirs, answers.allow_repeats)
         conflicts = _conflicts(matches, clashes, known, export, source, answers)
-        pairs, export = matches.pairs, _on_the_books_clock(export, shifts_of(ours, theirs, matches.pairs), matches)
+        pairs, export = matches.pairs, _on_the_books_clock(export, shifts_of(ours, theirs, matches.pairs))
 
     left_out = pd.Series(KNOWN, repeats.index), *(pd.Series(CONFLICT, each.rows) for each in conflicts)
     entered = export.drop(pd.concat(left_out).index.unique()) if any(map(len, left_out)) else export
@@ -84,14 +84,15 @@ def reconcile(
     return Compared(pd.concat([rows, export], axis=1), books, [each.question for each in conflicts], doubts)
 
 
-def _on_the_books_clock(export: pd.DataFrame, shifts: pd.Series, matches: Matches) -> pd.DataFrame:
+def _on_the_books_clock(export: pd.DataFrame, shifts: pd.Series) -> pd.DataFrame:
     """If most known rows are off by a time zone, every row is moved as the nearest of those is."""
-    if 2 * np.count_nonzero(shifts) <= len(shifts) or 2 * len(shifts) < len(matches.pairs) - len(matches.doubtful) - 2:
+    if 2 * np.count_nonzero(shifts) <= len(shifts):
         return export
     by_date = shifts.groupby(export["date"][shifts.index]).first()
     dated = export["date"].dropna()
     nearest = by_date.iloc[by_date.index.get_indexer(pd.Index(dated), method="nearest")].to_numpy()
-    return export.assign(date=dated - pd.to_timedelta(nearest, unit="s").as_unit("us"))
+    ahead = export.get("utc_offset", 0) + pd.Series(nearest / HOUR, dated.index)
+    return export.assign(date=dated - pd.to_timedelta(nearest, unit="s").as_unit("us"), utc_offset=ahead)
 
 
 def _conflicts(
@@ -107,7 +108,9 @@ def _conflicts(
             f"{source} gives one auction_id to two different auctions, {len(clashes):,} times: {one}, and {other}. "
             f"Keep the right row or, if the column does not tell auctions apart, {unread}."
         )
-        found.append(_Conflict(clashes.index.union(pd.Index(clashes)), "the file gives its id to another too", question))
+        found.append(
+            _Conflict(clashes.index.union(pd.Index(clashes)), "the file gives its id to another too", question)
+        )
     if len(matches.suspected):
         question = (
             f"About {len(matches.suspected):,} of the {len(export):,} auctions in {source} repeat ones that the model "
@@ -128,7 +131,8 @@ def _conflicts(
         new, old = example(doubtful, known)
         question = (
             f"{len(doubtful):,} of the rows in {source} share only their id and product with a known auction: it has "
-            f"{new}, and the model has {old}. If they are corrections, set {ACCEPT}. If they are other auctions, {unread}."
+            f"{new}, and the model has {old}. If they are corrections, set {ACCEPT}. If they are other auctions, "
+            f"{unread}."
         )
         found.append(_Conflict(doubtful.index, "shares only its id and product with a known auction", question))
     if len(renumbered := matches.renumbered):

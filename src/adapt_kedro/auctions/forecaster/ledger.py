@@ -1,7 +1,7 @@
 """Every auction that a model has seen, each once and as it was last reported."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Self
 
@@ -45,10 +45,12 @@ class Ledger:
     One that closed with no bid has a duration of 0. Those from a model of format 1 may have a `count`."""
     batches: pd.DataFrame
     """The fit and each update: its rows, and how many had each outcome."""
-    withdrawn: pd.DataFrame
+    withdrawn: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The cancelled auctions, written out in full. Nothing is learned from them."""
 
     def __post_init__(self) -> None:
+        if "configuration" not in self.auctions:
+            self.auctions["configuration"] = self.auctions["listing"]
         self.auctions["listing"] = self.auctions["configuration"]
 
     @property
@@ -72,7 +74,7 @@ class Ledger:
         return cls(tables["listings"], auctions, batches, pd.DataFrame())
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {table.name: getattr(self, table.name) for table in fields(self)}
 
     @property
     def sites(self) -> list[str]:
@@ -110,10 +112,6 @@ class Ledger:
         credible = credible_time(time, configuration, site[configuration])
         return np.where(credible < time, np.ceil(credible * theory[configuration]), bids).astype(bids.dtype)
 
-    def with_sites(self, table: pd.DataFrame, source: str) -> pd.DataFrame:
-        """Listings, each with a site. A history that names none has only one, whatever the listings call it."""
-        return table.assign(site="") if self.sites == [""] else self._with_usual_site(table, source)
-
     def as_in_books(self, listings: pd.DataFrame) -> pd.DataFrame:
         """Checked listings, spelt as the books are, and keeping as much of their fee as the latest auctions did."""
         listings = respelt(listings, self.configurations, self.covariates)
@@ -135,14 +133,16 @@ class Ledger:
     def reconcile(
         self, checked: pd.DataFrame, source: str, answers: Answers | None = None, mean_bids: MeanBids | None = None
     ) -> "Reconciliation":
-        """What a further export would do to the books. `mean_bids` forecasts auctions, to see if theirs are credible."""
-        export = self._with_usual_site(checked, source).filter([*self.configurations, *OUTCOME, "count"])
+        """What a further export would do to the books. `mean_bids` is the forecast to hold its bids against."""
+        export = self.with_sites(checked, source).filter([*self.configurations, *OUTCOME, "count"])
         export = export.assign(batch=np.int32(len(self.batches)), cancelled=export.get("cancelled", False))
         export = export.astype(dict.fromkeys(export.select_dtypes("category"), TEXT)).reset_index(drop=True)
         known = self.to_records().assign(cancelled=False)
         if len(self.withdrawn):
             known = pd.concat([known, self.withdrawn], ignore_index=True)
-        rows, books, conflicts, doubts = reconcile(known, export, self.covariates, source, answers or Answers(), mean_bids)
+        rows, books, conflicts, doubts = reconcile(
+            known, export, self.covariates, source, answers or Answers(), mean_bids
+        )
         counts = rows["outcome"].value_counts().rename(COUNTED_AS).to_dict()
         batches = pd.concat([self.batches, pd.DataFrame([{"rows": len(rows), **counts}])], ignore_index=True)
         after = self._of_records(books, batches)
@@ -168,7 +168,7 @@ class Ledger:
         auctions = auctions.assign(configuration=configuration).astype({"duration": np.int32, "batch": np.int32})
         return type(self)(configurations, auctions, batches, withdrawn)
 
-    def _with_usual_site(self, table: pd.DataFrame, source: str) -> pd.DataFrame:
+    def with_sites(self, table: pd.DataFrame, source: str) -> pd.DataFrame:
         """`table`, in which rows that name no site belong to the history's only one, or to its unnamed one."""
         sites = self.sites
         if "site" in table and (table["site"] != "").all():

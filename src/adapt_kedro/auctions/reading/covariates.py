@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from adapt_kedro.auctions.reading.layouts import HISTORY, LISTINGS, NAMES, SEQUENCE
+from adapt_kedro.auctions.reading.layouts import HISTORY, LISTINGS, NAMES, SEQUENCE, UTC_OFFSET
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import Column, Layout, Table
 from adapt_kedro.files.columns import header_key
@@ -25,7 +25,7 @@ _OUTCOMES = {key for column in HISTORY.columns if column.name in _OUTCOME_NAMES 
 }
 _OURS = {
     key: column.name
-    for column in (*HISTORY.columns, *LISTINGS.columns, SEQUENCE)
+    for column in (*HISTORY.columns, *LISTINGS.columns, SEQUENCE, UTC_OFFSET)
     for key, rank in column.ranks.items()
     if rank == 0 and column.name not in ("status", "slug")
 }

@@ -121,5 +121,7 @@ COST_WORDS = re.compile(r"cost|cogs|supplier.*price|purchase.*price|wholesale|ei
 
 # What reading with `order` adds. A file's column of that name could count anything.
 SEQUENCE = Column("sequence", "whole", required=False, exact=True)
+# What reading times with a zone adds.
+UTC_OFFSET = Column("utc_offset", "number", required=False, may_be_empty=True, exact=True)
 HISTORY_NAMES = [column.name for column in HISTORY.columns]
 NAMES = list(dict.fromkeys(HISTORY_NAMES + [column.name for column in LISTINGS.columns]))

@@ -28,6 +28,8 @@ def auction_columns(table: Table, money: Money, states: np.ndarray) -> dict[str,
     columns["duration"] = _count(table, "duration", duration)
     columns["finished"] = states == "ended"
     columns |= _optional(table, "date", "auction_id", "site") | _income(table, money)
+    if (ahead := _utc_offset(table)) is not None:
+        columns["utc_offset"] = ahead
     if "sequence" in table:
         columns["sequence"] = np.nan_to_num(table["sequence"]).astype(np.int64)
     if (cancelled := states == "cancelled").any():
@@ -60,13 +62,22 @@ def listing_columns(table: Table, money: Money, bids_so_far: np.ndarray | float)
         table.problems.add(quantity < 0, "quantity is negative", quantity)
         table.problems.add(quantity > MAX_QUANTITY, f"quantity is above the limit of {MAX_QUANTITY:,}", quantity)
         columns["quantity"] = np.nan_to_num(quantity).astype(np.int64)
-    return columns | _optional(table, "site", "date") | _income(table, money)
+    columns |= _optional(table, "site", "date") | _income(table, money)
+    if (ahead := _utc_offset(table)) is not None:  # A schedule goes by the site's own calendar.
+        columns["date"] = columns["date"] + pd.to_timedelta(ahead, unit="h").as_unit("us").to_numpy()
+    return columns
 
 
 def note_totals(table: Table) -> None:
     """A spreadsheet's sums would pass for one very long auction."""
     totals = pd.Series(table["product"]).str.fullmatch(_TOTALS).to_numpy(dtype=bool)
     table.problems.add(totals, "looks like a row of totals, not an auction", table["product"])
+
+
+def _utc_offset(table: Table) -> np.ndarray | None:
+    if "date" not in table:
+        return None
+    return table["utc_offset"] if "utc_offset" in table else table.parsed["date"].utc_offset
 
 
 def _income(table: Table, money: Money) -> dict[str, Any]:
