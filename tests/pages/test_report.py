@@ -110,6 +110,10 @@ def test_a_cloud_of_points_keeps_a_page_small():
     assert len(svg(figure)) < 300_000
 
 
+def test_a_png_passes_options_to_matplotlib():
+    assert imread(io.BytesIO(png(panels("Title", "made up")[0], dpi=50))).shape[1] == 8 * 50
+
+
 def test_a_png_takes_what_its_font_lacks_from_the_other_fonts():
     def drawn(character):
         figure, _ = panels(character, "made up", height=1)

@@ -67,9 +67,9 @@ def panels(
     return figure, axes
 
 
-def png(figure: Figure) -> bytes:
-    """The figure in the system's fonts. A character that none of them has is a box."""
-    return _saved(figure, format="png", pil_kwargs={"compress_level": 3})
+def png(figure: Figure, **options: Any) -> bytes:
+    """The figure in the system's fonts. A character that none of them has is a box. `options` go to `savefig`."""
+    return _saved(figure, **{"format": "png", "pil_kwargs": {"compress_level": 3}} | options)
 
 
 def svg(figure: Figure, narrow: bool = False) -> bytes:
@@ -87,7 +87,7 @@ def _saved(figure: Figure, **options: Any) -> bytes:
     image = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
-        figure.savefig(image, dpi=_DOTS_AN_INCH, **options)
+        figure.savefig(image, **{"dpi": _DOTS_AN_INCH} | options)
     # Laying out takes longer than drawing, and a figure is drawn both for its page and for the catalog.
     figure.set_layout_engine(None)
     return image.getvalue()
