@@ -57,12 +57,12 @@ def test_the_posterior_agrees_with_a_dense_one_over_all_coefficients_at_once():
     ledger, features, functions = posterior.ledger, posterior.process.features, posterior.basis.functions
     known = ledger.auctions
     spells = Spells(
-        known["listing"].to_numpy(),
+        known["configuration"].to_numpy(),
         np.zeros(500),
         *(known[name].to_numpy() for name in ("duration", "finished")),
         np.ones(500),
     )
-    endings, exposure = (part.ravel() for part in tally(spells, theory_bids(ledger.listings)[spells.listing], 12))
+    endings, exposure = (part.ravel() for part in tally(spells, theory_bids(ledger.configurations)[spells.listing], 12))
     prior_mean = prior_log_hazard(features.increment_share, ForecasterSettings()).ravel()
     # f = prior_mean + design·w, with w standard normal: the full Gaussian variational posterior, coupled over k.
     root = block_diag(*(np.linalg.cholesky(one) for one in prior_covariances(posterior, features, features)))

@@ -43,7 +43,7 @@ def _cause(term: KernelTerm, rules_vary: bool) -> str:
 
 def _effects(query: Query, posterior: Posterior) -> pd.DataFrame:
     """Factors whose product with theory's mean is the forecast's, at the forecast's own uncertainty throughout."""
-    rules_vary = len(posterior.ledger.listings[RULE].drop_duplicates()) > 1
+    rules_vary = len(posterior.ledger.configurations[RULE].drop_duplicates()) > 1
     causes = np.array([_cause(term, rules_vary) for term in posterior.kernel.terms])
     means = np.empty((len(query.scale), 1 + len(CAUSES)))
     typical = _typical_parts(causes, posterior)
@@ -97,11 +97,15 @@ def _own_auctions(listings: pd.DataFrame, posterior: Posterior) -> pd.DataFrame:
 def _finished(posterior: Posterior) -> pd.DataFrame:
     """The known listings, with the number of their finished auctions and the bids in those."""
     ledger = posterior.ledger
-    listing, counts = ledger.auctions["listing"].to_numpy(), ledger.counts * ledger.auctions["finished"].to_numpy()
-    auctions, bids = (
-        np.bincount(listing, values, len(ledger.listings)) for values in (counts, counts * ledger.auctions["duration"])
+    listing, counts = (
+        ledger.auctions["configuration"].to_numpy(),
+        ledger.counts * ledger.auctions["finished"].to_numpy(),
     )
-    return ledger.listings[["site", *CONFIGURATION]].assign(auctions=auctions, bids=bids)
+    auctions, bids = (
+        np.bincount(listing, values, len(ledger.configurations))
+        for values in (counts, counts * ledger.auctions["duration"])
+    )
+    return ledger.configurations[["site", *CONFIGURATION]].assign(auctions=auctions, bids=bids)
 
 
 def _nearest(query: Query, posterior: Posterior) -> pd.DataFrame:

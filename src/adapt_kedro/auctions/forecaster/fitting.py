@@ -29,7 +29,7 @@ ALWAYS_CREDIBLE, CREDIBLE_COUNT, CREDIBLE_SHARE = 30.0, 3, 0.1
 
 
 def fit_posterior(ledger: Ledger, embeddings: pd.DataFrame, settings: ForecasterSettings, seed: int) -> Posterior:
-    listings = ledger.listings
+    listings = ledger.configurations
     embeddings = embeddings.loc[listings["product"].unique()]
     encoding = Encoding.of(listings)
     features, theory = encoding.features(listings, embeddings), theory_bids(listings)
@@ -65,27 +65,13 @@ def fit_posterior(ledger: Ledger, embeddings: pd.DataFrame, settings: Forecaster
 def _spells(ledger: Ledger, site: np.ndarray, theory: np.ndarray) -> tuple[Spells, list[Periods]]:
     """Periods are numbered on through the sites."""
     auctions, periods = ledger.auctions, list[Periods]()
-    listing, duration, finished = (auctions[name].to_numpy(copy=True) for name in ("listing", "duration", "finished"))
+    listing, (duration, finished, weight) = auctions["configuration"].to_numpy(), ledger.spells()
     period, timing = np.zeros(len(auctions), np.int32), auctions.filter(["batch", "date", "sequence"])
     for _, rows in sorted(pd.Series(period).groupby(site[listing]).indices.items()):
         own = into_periods(timing.iloc[rows])
         period[rows] = own.period + sum(len(earlier.clock) for earlier in periods)
         periods.append(own)
-        slips, usual = _slips(duration[rows] / theory[listing[rows]], listing[rows])
-        duration[rows[slips]], finished[rows[slips]] = np.ceil(usual * theory[listing[rows[slips]]]), False
-    return Spells(listing, period, duration, finished, ledger.counts), periods
-
-
-def _slips(time: np.ndarray, listing: np.ndarray) -> tuple[np.ndarray, float]:
-    """The auctions that are far beyond their site's tail, and its 0.9 quantile, at which they are censored.
-
-    The limit follows the tail's own weight: it is 25 means for exponential durations, and 3.8 standard deviations of
-    their log for log-normal ones.
-    """
-    median, usual = np.quantile(time, [0.5, 0.9], method="lower")
-    beyond = time > max(ALWAYS_CREDIBLE, usual * (usual / median) ** 2)
-    repeated = np.bincount(listing, beyond) >= np.maximum(CREDIBLE_COUNT, CREDIBLE_SHARE * np.bincount(listing))
-    return np.flatnonzero(beyond & ~repeated[listing]), float(usual)
+    return Spells(listing, period, duration, finished, weight), periods
 
 
 def _stretches(drifts: list[Drift]) -> np.ndarray:

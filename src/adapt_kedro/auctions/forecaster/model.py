@@ -3,7 +3,7 @@
 import copy
 import inspect
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -17,11 +17,11 @@ from adapt_kedro.auctions.forecaster.explanation import explain
 from adapt_kedro.auctions.forecaster.fitting import fit_posterior
 from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.inspection import level_table, variance_table
-from adapt_kedro.auctions.forecaster.ledger import Ledger, distinct_rows
+from adapt_kedro.auctions.forecaster.ledger import Answers, Ledger, Reconciliation, distinct_rows
 from adapt_kedro.auctions.forecaster.posterior import ListingErrors, Posterior, Query
 from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 from adapt_kedro.auctions.forecaster.support import is_extrapolation, with_usual_covariates
-from adapt_kedro.auctions.reader import check_auctions, check_listings
+from adapt_kedro.auctions.reader import check_auctions, check_export, check_listings
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import beside
 from adapt_kedro.files.columns import header_key
@@ -65,13 +65,13 @@ class Forecaster:
         self, history: pd.DataFrame | None = None, embeddings: pd.DataFrame | None = None, *, source: str = "history"
     ) -> Self:
         """Learn from `history`, one row an auction, and return this model. With no history it relies on theory."""
-        names = [self.covariates] if isinstance(self.covariates, str) else list(self.covariates or ())
+        names = self._covariate_names
         if len(names) > MOST_COVARIATES:
             raise InputError(f"There are {len(names)} covariates, and the limit is {MOST_COVARIATES}.")
-        ledger, settings = Ledger.empty(names), ForecasterSettings.model_validate(self.settings or {})
+        ledger = Ledger.empty(names)
         if history is not None and len(history):
-            ledger = ledger.extended(check_auctions(history, source, names), source)
-        self._posterior = self._fit(ledger, settings, None, embeddings, source)
+            ledger = ledger.extended(check_export(history, source, names), source)
+        self._posterior = self._fit(ledger, None, embeddings, source)
         return self
 
     def update(
@@ -80,18 +80,43 @@ class Forecaster:
         embeddings: pd.DataFrame | None = None,
         *,
         allow_repeats: bool = False,
+        accept: bool = False,
+        history_site: str | None = None,
         source: str = "new_auctions",
     ) -> Self:
         """A model that has also seen `new_auctions`. This one is left as it was.
 
-        An auction whose `auction_id` is known counts once. Without ids, a batch of mostly known rows is refused.
+        A known auction counts once. An export that raises a question is refused until it is answered: `allow_repeats`
+        says that rows which look known are new, `accept` that unbelievable ones are true, and `history_site` which
+        site the history was.
         """
-        posterior, updated = self._fitted, copy.copy(self)
-        updated.notes = copy.deepcopy(self.notes)
-        if len(new_auctions):
-            ledger = posterior.ledger.extended(self._check(new_auctions, source), source, allow_repeats)
-            updated._posterior = self._fit(ledger, posterior.kernel.settings, posterior, embeddings, source)
-        return updated
+        if not len(new_auctions):
+            return self._with(self._fitted)
+        answers: dict[str, Any] = {"allow_repeats": allow_repeats, "accept": accept, "history_site": history_site}
+        return self.learn(self.reconcile(new_auctions, embeddings, source=source, **answers), embeddings)
+
+    def reconcile(
+        self,
+        new_auctions: pd.DataFrame,
+        embeddings: pd.DataFrame | None = None,
+        *,
+        allow_repeats: bool = False,
+        accept: bool = False,
+        history_site: str | None = None,
+        source: str = "new_auctions",
+    ) -> Reconciliation:
+        """What `update` would make of each row (`.rows`), and what it would ask (`.questions`)."""
+        checked, answers = self._check(check_export, new_auctions, source), Answers(allow_repeats, accept, history_site)
+        return self.ledger.reconcile(checked, source, answers, lambda rows: self.predict(rows, embeddings).mean())
+
+    def learn(self, reconciled: Reconciliation, embeddings: pd.DataFrame | None = None) -> Self:
+        """The second half of `update`: a model of the reconciled books, with this one's present parameters."""
+        if self._covariate_names != self.ledger.covariates:
+            raise InputError(
+                f"The model was fitted with the covariates {self.ledger.covariates}, and an update cannot change them "
+                f"to {self._covariate_names}. Fit it again on a history that has those."
+            )
+        return self._with(self._fit(reconciled.settled(), self._fitted, embeddings, reconciled.source))
 
     def predict(
         self, listings: pd.DataFrame, embeddings: pd.DataFrame | None = None, *, days: float | None = None
@@ -108,7 +133,7 @@ class Forecaster:
         self, auctions: pd.DataFrame, embeddings: pd.DataFrame | None = None, *, days: float | None = None
     ) -> float:
         """The mean log-likelihood of `auctions`; higher is better. A running one is censored."""
-        checked = self._check(auctions, "auctions")
+        checked = self.ledger.as_in_books(self._check(check_auctions, auctions, "auctions"))
         if checked.empty:
             raise InputError("There are no auctions to score.")
         forecast, bids = self._forecast(checked, embeddings, days)[0], checked["duration"].to_numpy()
@@ -153,14 +178,18 @@ class Forecaster:
 
     def check_listings(self, listings: pd.DataFrame, source: str = "listings") -> pd.DataFrame:
         """`listings`, checked, with this model's covariates read as they were in its history."""
-        return check_listings(listings, source, self._covariate_kinds)
+        return self.ledger.as_in_books(check_listings(listings, source, self._covariate_kinds))
+
+    @property
+    def ledger(self) -> Ledger:
+        return self._fitted.ledger
 
     @property
     def configurations(self) -> pd.DataFrame:
         """Each product, price, rule, site and set of covariates that the model has seen, with its `auctions`."""
         ledger = self._fitted.ledger
-        auctions = np.bincount(ledger.auctions["listing"], ledger.counts, len(ledger.listings))
-        return self._named(ledger.listings).assign(auctions=auctions.astype(float))
+        auctions = np.bincount(ledger.auctions["configuration"], ledger.counts, len(ledger.configurations))
+        return self._named(ledger.configurations).assign(auctions=auctions.astype(float))
 
     @property
     def auctions(self) -> pd.DataFrame:
@@ -228,6 +257,9 @@ class Forecaster:
 
         return Tags("density_estimator", TargetTags(required=False))
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._posterior is not None
+
     def __repr__(self) -> str:
         defaults = type(self)().get_params()
         shown = [
@@ -238,7 +270,7 @@ class Forecaster:
         if self._posterior is None:
             return f"Forecaster({', '.join(shown)})"
         ledger = self._posterior.ledger
-        seen = f"{len(ledger.auctions):,} auctions of {len(ledger.listings):,} configurations"
+        seen = f"{len(ledger.auctions):,} auctions of {len(ledger.configurations):,} configurations"
         return f"<Forecaster({', '.join(shown)}), fitted on {seen}>"
 
     @property
@@ -250,25 +282,28 @@ class Forecaster:
         return self._posterior
 
     @property
+    def _covariate_names(self) -> list[str]:
+        return [self.covariates] if isinstance(self.covariates, str) else list(self.covariates or ())
+
+    @property
     def _covariate_kinds(self) -> dict[str, Literal["number", "text"] | None]:
         return {covariate.name: covariate.kind for covariate in self._fitted.encoding.covariates}
 
-    def _check(self, auctions: pd.DataFrame, source: str) -> pd.DataFrame:
+    def _check(self, check: Callable[..., pd.DataFrame], auctions: pd.DataFrame, source: str) -> pd.DataFrame:
         """Later auctions may lack a covariate, as another site's do."""
         kinds, headers = self._covariate_kinds, {header_key(str(name)) for name in getattr(auctions, "columns", ())}
         lacking = [name for name in kinds if headers and header_key(name) not in headers]
         if lacking:
             logger.warning("%s has no %s, which is taken as missing.", source, " or ".join(lacking))
-        return check_auctions(auctions.assign(**dict.fromkeys(lacking, np.nan)) if lacking else auctions, source, kinds)
+        return check(auctions.assign(**dict.fromkeys(lacking, np.nan)) if lacking else auctions, source, kinds)
 
-    def _fit(
-        self,
-        ledger: Ledger,
-        settings: ForecasterSettings,
-        earlier: Posterior | None,
-        given: pd.DataFrame | None,
-        source: str,
-    ) -> Posterior:
+    def _with(self, posterior: Posterior) -> Self:
+        other = copy.copy(self)
+        other.notes, other._posterior = copy.deepcopy(self.notes), posterior
+        return other
+
+    def _fit(self, ledger: Ledger, earlier: Posterior | None, given: pd.DataFrame | None, source: str) -> Posterior:
+        settings = ForecasterSettings.model_validate(self.settings or {})
         if ledger.auctions.empty:
             return fit_posterior(ledger, pd.DataFrame(), settings, self.seed)
         if not ledger.auctions["finished"].any():
@@ -276,12 +311,12 @@ class Forecaster:
                 f"No auction has ended: all {len(ledger.auctions):,} in {source} are marked as still running, so "
                 "nothing shows how long one lasts. Check the column `finished`, or export closed auctions too."
             )
-        return fit_posterior(ledger, self._embed(ledger.listings["product"], earlier, given), settings, self.seed)
+        return fit_posterior(ledger, self._embed(ledger.configurations["product"], earlier, given), settings, self.seed)
 
     def _terms(self, checked: pd.DataFrame) -> pd.DataFrame:
         """The columns that a forecast depends on. Dates count by the day."""
         posterior = self._fitted
-        terms = posterior.ledger.with_sites(checked.filter([*posterior.ledger.listings, "date"]), "listings")
+        terms = posterior.ledger.with_sites(checked.filter([*posterior.ledger.configurations, "date"]), "listings")
         if "date" in terms and any(drift.dated for drift in posterior.drifts):
             return terms.assign(date=terms["date"].dt.floor("D"))
         return terms.drop(columns="date", errors="ignore")

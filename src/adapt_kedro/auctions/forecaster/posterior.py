@@ -65,7 +65,7 @@ class Posterior:
 
     @cached_property
     def process(self) -> Process:
-        features = self.encoding.features(self.ledger.listings, self.embeddings)
+        features = self.encoding.features(self.ledger.configurations, self.embeddings)
         with one_blas_thread():
             process = Process(self.kernel, features, self.precision, self.basis, self.spectra)
             process.condition(self.weights)
@@ -74,8 +74,8 @@ class Posterior:
     @cached_property
     def items(self) -> Items:
         ledger = self.ledger
-        item, table = distinct_rows(ledger.listings[ITEM])
-        item, supplies, sites = item[ledger.auctions["listing"]], [], []
+        item, table = distinct_rows(ledger.configurations[ITEM])
+        item, supplies, sites = item[ledger.auctions["configuration"]], [], []
         for site in ledger.sites:
             rows = np.flatnonzero((table["site"] == site).to_numpy()[item])
             periods = into_periods(ledger.auctions.filter(["batch", "date", "sequence"]).iloc[rows])

@@ -24,7 +24,6 @@ from adapt_kedro.files.atomic import atomic_write
 
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
-LEDGER_TABLES = ("listings", "auctions", "batches")
 DRIFT_ARRAYS = ("clock", "stretch", "level", "level_error")
 
 
@@ -81,7 +80,7 @@ def read(folder: Path) -> Saved:
 
 def pack(posterior: Posterior, description: dict[str, Any]) -> Saved:
     """The ledger's tables go among the arrays as parquet bytes, so that one checksum covers everything."""
-    tables = {name: getattr(posterior.ledger, name).to_parquet(index=False) for name in LEDGER_TABLES}
+    tables = {name: table.to_parquet(index=False) for name, table in posterior.ledger.tables().items()}
     arrays = {
         **{f"ledger/{name}": np.frombuffer(content, np.uint8) for name, content in tables.items()},
         **{f"basis/{name}": value for name, value in posterior.basis._asdict().items()},
@@ -103,12 +102,13 @@ def pack(posterior: Posterior, description: dict[str, Any]) -> Saved:
 
 def unpack(saved: Saved) -> Posterior:
     description, arrays, _ = saved
-    ledger = Ledger(*(pd.read_parquet(io.BytesIO(arrays[f"ledger/{name}"].tobytes())) for name in LEDGER_TABLES))
-    encoding = Encoding.of(ledger.listings)
+    tables = {name.removeprefix("ledger/"): value for name, value in arrays.items() if name.startswith("ledger/")}
+    ledger = Ledger.from_tables({name: pd.read_parquet(io.BytesIO(value.tobytes())) for name, value in tables.items()})
+    encoding = Encoding.of(ledger.configurations)
     kernel = Kernel.prior(ForecasterSettings(**description["settings"]), encoding.covariates)
     return Posterior(
         ledger,
-        pd.DataFrame(arrays["embeddings"], pd.Index(ledger.listings["product"].unique(), name="product")),
+        pd.DataFrame(arrays["embeddings"], pd.Index(ledger.configurations["product"].unique(), name="product")),
         encoding,
         replace(kernel, variances=arrays["variances"]),
         Basis(*(arrays[f"basis/{name}"] for name in Basis._fields)),

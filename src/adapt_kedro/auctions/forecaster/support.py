@@ -14,7 +14,7 @@ def with_usual_covariates(listings: pd.DataFrame, posterior: Posterior) -> pd.Da
     """A covariate that a known item leaves out is the one that it most often had, if it always had one."""
     filled = {}
     for name in (covariate.name for covariate in posterior.encoding.covariates):
-        known = posterior.ledger.listings[[*ITEM, name]]
+        known = posterior.ledger.configurations[[*ITEM, name]]
         given = listings.get(name, pd.Series(index=listings.index, dtype=known[name].dtype))
         if given.hasnans:
             evidence = pd.Series(np.where(known[name].isna(), posterior.precision.sum() + 1, posterior.precision))
@@ -28,7 +28,7 @@ def with_usual_covariates(listings: pd.DataFrame, posterior: Posterior) -> pd.Da
 
 
 def is_extrapolation(listings: pd.DataFrame, posterior: Posterior) -> np.ndarray:
-    known = posterior.ledger.listings
+    known = posterior.ledger.configurations
     asked, seen = (table[RULE].assign(prize=prize(table)) for table in (listings, known))
     # No increment at all is a different kind of auction, so it does not vouch for the smallest ones.
     for table in (asked, seen):
