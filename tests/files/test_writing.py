@@ -39,6 +39,11 @@ def test_no_formula_starts_where_a_semicolon_would_split_the_cell(tmp_path):
     assert written(pd.DataFrame({"name": ["a;=1+1"]}), tmp_path / "out.csv")[1] == ["a;'=1+1"]
 
 
+def test_pandas_options_are_passed_on(tmp_path):
+    write_csv(pd.DataFrame({"name": ["=é"], "n": 1.5}), tmp_path / "out.csv", sep=";", decimal=",", encoding="cp1252")
+    assert (tmp_path / "out.csv").read_bytes() == b"name;n\r\n'=\xe9;1,5\r\n"
+
+
 def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path):
     (tmp_path / "out.csv").mkdir()
     with pytest.raises(InputError, match="cannot be written"):

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from adapt_kedro.auctions.records import income_per_bid
+
 # The intervals in every table are 80% ones.
 LEVELS = {"p10": 0.1, "p50": 0.5, "p90": 0.9}
 ORDINARY, FIXED_PRICE, ALL_OFF = "ordinary", "fixed price", "100% off"
@@ -25,15 +27,6 @@ class Durations(Protocol):
 def auction_format(listings: pd.DataFrame) -> np.ndarray:
     """What the winner pays: the price that the bids reached, a fixed one, or nothing."""
     return np.select([listings["fixed_price"] > 0, listings["bid_increment"] == 0], [FIXED_PRICE, ALL_OFF], ORDINARY)
-
-
-def income_per_bid(listings: pd.DataFrame) -> np.ndarray:
-    """What the site keeps of a bid's fee after free bids, discounts and tax. All of it, unless the table says less."""
-    fee = listings["bid_fee"].to_numpy(float)
-    if "income_per_bid" not in listings:
-        return fee
-    given = listings["income_per_bid"].to_numpy(float)
-    return np.where(np.isnan(given), fee, given)
 
 
 def kept_share(listings: pd.DataFrame) -> np.ndarray:

@@ -27,9 +27,9 @@ _WIDEST_COLUMN, _ROWS_MEASURED = 40, 200
 Sheets = pd.DataFrame | Mapping[str, pd.DataFrame]
 
 
-def write_csv(table: pd.DataFrame, path: str | PathLike[str]) -> None:
+def write_csv(table: pd.DataFrame, path: str | PathLike[str], **options: Any) -> None:
     with atomic_write(path) as file:
-        file.write(csv_bytes(table))
+        file.write(csv_bytes(table, **options))
 
 
 def write_xlsx(tables: Sheets, path: str | PathLike[str]) -> None:
@@ -37,15 +37,17 @@ def write_xlsx(tables: Sheets, path: str | PathLike[str]) -> None:
         file.write(xlsx_bytes(tables))
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    """A table without its index. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig", **options: Any) -> bytes:
+    """A table without its index. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    The `options` are those of pandas' `to_csv`. Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    """
     safe = table.rename(columns=_as_plain_text)
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind not in "biufmM":
             cells = [_as_plain_text(cell) for cell in table.iloc[:, position]]
             safe.isetitem(position, pd.Series(cells, index=table.index, dtype=object))
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    return safe.to_csv(**{"index": False, "lineterminator": "\r\n"} | options).encode(encoding)
 
 
 def xlsx_bytes(tables: Sheets) -> bytes:
