@@ -12,6 +12,16 @@ recommend.choices:
   metadata: {kedro-viz: {layer: scores}}
 
 recommend.spreadsheet:
-  type: adapt_kedro.runs.datasets.CsvDataset
+  type: adapt_kedro.datasets.CsvDataset
   filepath: ${_results}/recommend/recommendations.csv
+  metadata: {kedro-viz: {layer: report}}
+
+plan.quantities:
+  <<: *table
+  filepath: ${_results}/plan/quantities.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
+plan.schedule:
+  type: adapt_kedro.datasets.CsvDataset
+  filepath: ${_results}/plan/schedule.csv
   metadata: {kedro-viz: {layer: report}}

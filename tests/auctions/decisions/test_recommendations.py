@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markets import listing
 
-from adapt_kedro import Advice, Forecaster, InputError, forecast_revenue, recommend
+from adapt_kedro import Advice, Forecaster, ForecasterSettings, InputError, forecast_revenue, recommend
+from adapt_kedro.auctions.decisions.side_by_side import shared_auctions
 
 
 def ran(auctions, gain=1.0, bid_increment=0.12, fixed_price=0.0, **more):
@@ -33,7 +34,8 @@ def test_a_clearly_better_rule_is_recommended_with_its_gain(fit, vectors):
     table = recommend(model, listing(bid_increment=[0.12, 0.06]), embeddings=vectors)
     assert table["status"].tolist() == ["recommended", "supported"] * 2
     assert table["bid_increment"].tolist() == [0.06, 0.12] * 2
-    assert table["verdict"].tolist() == ["switch", "switch", "keep", "keep"]
+    assert table["action"].tolist() == table["verdict"].tolist() == ["switch", "switch", "keep", "keep"]
+    np.testing.assert_allclose(table["chance_to_beat_listed"], [1, np.nan, np.nan, 0], atol=0.01)
     np.testing.assert_allclose(table["gain_over_listed"], [100, 0, 0, -100], atol=8)
     assert not table["within_uncertainty"].any()
     assert table["trial_auctions"].isna().all()
@@ -90,10 +92,64 @@ def test_a_rule_that_the_history_has_not_run_is_never_recommended(fit, vectors):
     assert set(table["verdict"][table["listing"] == 2]) == {"no evidence"}
 
 
-@pytest.mark.parametrize(("gain", "verdict"), [(0.2, "switch"), (5, "no evidence")])
-def test_a_listed_rule_without_support_is_left_only_for_a_gain(fit, vectors, gain, verdict):
+@pytest.mark.parametrize(("gain", "verdict"), [(0.2, "close call"), (5, "no evidence")])
+def test_a_listed_rule_without_support_gets_at_most_a_trial(fit, vectors, gain, verdict):
     model = fit(ran(50, 1, 0.06), ran(50), ran(9, gain, 0.3))
-    assert set(recommend(model, listing(bid_increment=0.3), embeddings=vectors)["verdict"]) == {verdict}
+    table = recommend(model, listing(bid_increment=0.3), embeddings=vectors)
+    assert (*set(table["verdict"]), *set(table["action"])) == (verdict, "trial" if gain < 1 else "keep")
+    assert (table["status"] == "recommended").sum() == (gain < 1)
+
+
+def test_the_trial_is_that_of_the_recommended_rule_against_the_listed_one(fit, vectors):
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(900) // 30, "D")
+    history = pd.concat([ran(100), ran(100, 1.5, 0.06), ran(100, 1.49, 0.03)])
+    # The listed rule ended before the other two began, and those two cannot be told apart.
+    history["date"] = [*np.random.default_rng(0).permutation(days[:300]), *days[300:][np.arange(600) * 7 % 600]]
+    model = Forecaster(settings=ForecasterSettings(drift=None)).fit(history, vectors)
+    table = recommend(model, listing(), embeddings=vectors)
+    best, listed = table.iloc[0], table[table["as_listed"]].iloc[0]
+    assert (best["action"], best["status"], best["side_by_side"]) == ("trial", "recommended", False)
+    gap = np.log(best["revenue_mean"] / listed["revenue_mean"])
+    assert best["trial_auctions"] == listed["trial_auctions"] == pytest.approx(7.85 * 2 / gap**2, rel=0.2)
+
+
+@pytest.mark.parametrize(("shared", "action"), [(False, "trial"), (True, "switch")])
+def test_rules_that_never_shared_an_item_earn_no_switch(fit, vectors, shared, action):
+    model = fit(ran(300), ran(300, 2, 0.06, product="Teapot"), *[ran(30, 2, 0.06)] * shared)
+    assert set(recommend(model, listing(), embeddings=vectors)["action"]) == {action}
+
+
+@pytest.mark.parametrize("clock", ["date", "sequence", "batch"])
+@pytest.mark.parametrize("mixed", [False, True])
+def test_rules_share_a_period_only_if_they_ran_at_the_same_time(clock, mixed):
+    time = np.arange(400)
+    auctions = listing(bid_fee=np.where(time % 2 if mixed else time > 200, 0.6, 0.75), batch=0)
+    moments = {"date": pd.Timestamp("2026-01-01") + pd.to_timedelta(time // 10, "D"), "batch": time // 10}
+    auctions[clock] = moments.get(clock, time)
+    shared = shared_auctions(auctions, pd.DataFrame({"bid_fee": [0.6, 0.9]}), pd.DataFrame({"bid_fee": [0.75, 0.75]}))
+    assert shared[0] > 150 if mixed else shared[0] == 0
+    assert shared[1] == 0
+
+
+def test_a_rule_that_is_ahead_by_a_trifle_is_not_recommended(fit, vectors):
+    table = recommend(fit(ran(3000, 1.005, 0.06), ran(3000)), listing(), embeddings=vectors)
+    assert table[["as_listed", "status", "action"]].iloc[0].tolist() == [True, "recommended", "keep"]
+
+
+def test_the_fee_is_held_unless_asked_and_income_moves_with_it(fit, vectors):
+    model = fit(ran(200), ran(200, 2, bid_fee=0.9), ran(200, 1, 0.06))
+    listed = listing(income_per_bid=0.3)
+    held, free = (recommend(model, listed, Advice(compare_fees=asked), vectors) for asked in (False, True))
+    assert set(held["bid_fee"]) == {0.6}
+    assert free[["action", "bid_fee", "income_per_bid"]].iloc[0].tolist() == ["switch", 0.9, pytest.approx(0.45)]
+
+
+def test_a_listing_that_loses_under_every_rule_is_told_so(fit, vectors):
+    model = fit(ran(300, 2, 0.06), ran(300))
+    best = forecast_revenue(model, listing(bid_increment=0.06), vectors)["revenue_mean"][0]
+    table = recommend(model, listing(cost=[300, best + 1, 150]), embeddings=vectors).query("as_listed")
+    assert table["loses_under_every_rule"].tolist() == [True, True, False]
+    assert table["action"].tolist() == ["drop", "switch", "switch"]
 
 
 def test_a_history_of_one_rule_says_so(fit, vectors):
@@ -164,13 +220,17 @@ def test_no_listings_give_no_rows(model, vectors):
 @given(prices=st.lists(st.floats(2, 5000), min_size=1, max_size=3), fee=st.sampled_from([0.3, 0.6, 0.9]))
 def test_each_listing_keeps_its_own_forecast_and_gets_at_most_one_supported_choice(model, vectors, prices, fee):
     listings = listing(retail_price=prices, bid_fee=fee)
-    table = recommend(model, listings, embeddings=vectors)
+    table = recommend(model, listings, Advice(compare_fees=True), vectors)
     own = forecast_revenue(model, listings, vectors)
     np.testing.assert_allclose(table["revenue_mean"][table["as_listed"]], own["revenue_mean"], rtol=1e-4)
     assert (table["cautious_profit"] < table["expected_profit"]).all()
     for _, rules in table.groupby("listing"):
         supported = rules[rules["status"] != "extrapolation"]
-        assert supported["status"].tolist() == (["recommended"] + ["supported"] * len(rules))[: len(supported)]
+        chosen = rules[rules["status"] == "recommended"]
+        assert chosen.index.equals(supported.index[: len(chosen)])
+        assert len(chosen) == (rules["verdict"].iloc[0] != "no evidence")
+        assert rules["action"].nunique() == 1
+        assert chosen["as_listed"][chosen["action"] != "drop"].eq(rules["action"].iloc[0] == "keep").all()
         assert supported["expected_profit"].is_monotonic_decreasing
         assert (supported["similar_auctions"] >= 30).all()
 

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
+from adapt_kedro.auctions.decisions.side_by_side import shared_auctions
 from adapt_kedro.auctions.decisions.terms import apart, covariates_of
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import CONFIGURATION, RULE, prize
+from adapt_kedro.auctions.revenue import with_fee
 from adapt_kedro.errors import InputError
 from adapt_kedro.learning.options import Options
 
@@ -22,8 +24,10 @@ class Advice(Options):
 
     fewest_auctions: PositiveFloat = 30
     price_band: float = Field(default=2.0, ge=1)
+    compare_fees: bool = False
+    """Bids are bought in advance, at one price for the whole site, so a listing keeps its fee unless this is set."""
     fees: tuple[PositiveFloat, ...] = Field(default=(), max_length=20)
-    """Further fees to compare."""
+    """Further fees to compare. Naming one sets `compare_fees`."""
     increments: tuple[NonNegativeFloat, ...] = Field(default=(), max_length=20)
     covariate: str | None = None
     """One of the model's covariates, which then counts as a part of the rule."""
@@ -34,39 +38,55 @@ class Advice(Options):
 
 
 def alternatives(model: Forecaster, terms: pd.DataFrame, advice: Advice) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each listing and rule, with `listing`, `as_listed` and `similar_auctions`; and their covariates.
+    """A row for each listing and rule, and their covariates. The listed rules come first, in order.
 
-    While they are built, the compared covariate is the column `value`.
+    The rows gain `listing`, `as_listed`, `similar_auctions` and `side_by_side`. While they are built, the compared
+    covariate is the column `value`.
     """
     _check_covariate(model, advice)
-    (ours, covariates), known, name = apart(terms), model.configurations, advice.covariate
-    sites = known["site"].unique() if "site" in known else [""]
-    history, listed = (
-        _with_kind(table, sites[0] if len(sites) == 1 else "")
-        for table in (known.filter([*CONFIGURATION, "site", "auctions"]), ours)
-    )
-    listed, rule = listed.assign(listing=np.arange(len(terms)) + 1, bids_so_far=0), RULE
+    (ours, covariates), name = apart(terms), advice.covariate
+    history, auctions = _on_record(model.configurations, name), _on_record(model.auctions, name)
+    listed, rule = _on_site_of(history, ours).assign(listing=np.arange(len(terms)) + 1, bids_so_far=0), RULE
     others = []
     if name:
-        history["value"], rule = _plain(known[name]), [*RULE, "value"]
+        rule = [*RULE, "value"]
         given = _plain(terms[name]) if name in terms else pd.Series(index=terms.index, dtype=history["value"].dtype)
         listed["value"] = _or_usual(given, listed, history)
         values = _choices(listed, history, "value", MOST_VALUES, _further_values(model, ours, advice))
         others.append(listed.drop(columns="value").merge(values))
-    fees = _choices(listed, history, "bid_fee", MOST_CROSSED, advice.fees)
     increments = _choices(listed, history, "bid_increment", MOST_CROSSED, advice.increments)
-    others.append(listed.drop(columns=rule).merge(_commonest(history, rule, MOST_RULES)))
-    others.append(listed.drop(columns=RULE).merge(fees.merge(increments)))
+    if advice.compare_fees or advice.fees:
+        fees = _choices(listed, history, "bid_fee", MOST_CROSSED, advice.fees)
+        others.append(listed.drop(columns=rule).merge(_commonest(history, KIND, rule, MOST_RULES)))
+        others.append(listed.drop(columns=RULE).merge(fees.merge(increments)))
+    else:
+        free = [column for column in rule if column != "bid_fee"]
+        others.append(listed.drop(columns=free).merge(_commonest(history, [*KIND, "bid_fee"], free, MOST_RULES)))
+        others.append(listed.drop(columns="bid_increment").merge(increments))
     other = pd.concat(others).assign(as_listed=False)
     # A fixed price stays fixed, and no bid can cost as much as the prize.
     possible = (~other["is_fixed"] | (other["bid_increment"] == 0)) & (other["bid_fee"] < prize(other))
     options = pd.concat([listed.assign(as_listed=True), other[possible]])
     options = options.drop_duplicates(["listing", *rule], ignore_index=True)
+    if "income_per_bid" in ours:
+        repriced = with_fee(ours.iloc[options["listing"] - 1], options["bid_fee"])
+        options["income_per_bid"] = repriced["income_per_bid"].to_numpy()
     options["similar_auctions"] = _similar(options, history, rule, advice.price_band)
+    rules = options[[*KIND, *rule]]
+    shared = shared_auctions(auctions, rules, rules.iloc[options["listing"] - 1])
+    options["side_by_side"] = shared >= advice.fewest_auctions
     covariates = covariates.iloc[options["listing"] - 1].reset_index(drop=True)
     if name:
         covariates[name] = options.pop("value")
     return options.drop(columns=["is_fixed", *([] if "site" in terms else ["site"])]), covariates
+
+
+def similar_auctions(model: Forecaster, terms: pd.DataFrame, covariates: list[str], band: float = 2.0) -> np.ndarray:
+    """The history's auctions under each listing's rule and `covariates`, on prizes within a factor of `band`."""
+    known = model.configurations
+    history = _with_kind(known, "").assign(**{name: _plain(known[name]) for name in covariates})
+    asked = _on_site_of(history, terms).assign(**{name: _plain(terms[name]) for name in covariates})
+    return _similar(asked, history, [*RULE, *covariates], band)
 
 
 def _check_covariate(model: Forecaster, advice: Advice) -> None:
@@ -80,21 +100,32 @@ def _check_covariate(model: Forecaster, advice: Advice) -> None:
         raise InputError("There are values to compare, but no covariate is named for them.")
 
 
+def _on_record(known: pd.DataFrame, covariate: str | None) -> pd.DataFrame:
+    """A model's configurations or auctions, with the compared covariate as `value`, and no other."""
+    table = _with_kind(known.filter([*CONFIGURATION, "site", "auctions", "batch", "date", "sequence"]), "")
+    return table.assign(value=_plain(known[covariate])) if covariate else table
+
+
+def _on_site_of(history: pd.DataFrame, listings: pd.DataFrame) -> pd.DataFrame:
+    sites = history["site"].unique()
+    return _with_kind(listings, sites[0] if len(sites) == 1 else "")
+
+
 def _with_kind(table: pd.DataFrame, unnamed_site: str) -> pd.DataFrame:
     site = table["site"].astype(str).replace("", unnamed_site) if "site" in table else unnamed_site
     return table.assign(site=site, is_fixed=table["fixed_price"] > 0).astype({"site": str})
 
 
-def _commonest(history: pd.DataFrame, columns: list[str], count: int) -> pd.DataFrame:
-    auctions = history.groupby([*KIND, *columns])["auctions"].sum().sort_values(ascending=False, kind="stable")
-    return auctions.groupby(KIND).head(count).reset_index()[[*KIND, *columns]]
+def _commonest(history: pd.DataFrame, within: list[str], columns: list[str], count: int) -> pd.DataFrame:
+    auctions = history.groupby([*within, *columns])["auctions"].sum().sort_values(ascending=False, kind="stable")
+    return auctions.groupby(within).head(count).reset_index()[[*within, *columns]]
 
 
 def _choices(
     listed: pd.DataFrame, history: pd.DataFrame, name: str, count: int, further: pd.Series | tuple[float, ...]
 ) -> pd.DataFrame:
     """For each kind of listing, the history's commonest values in one column and the `further` ones."""
-    commonest = _commonest(history, [name], count)
+    commonest = _commonest(history, KIND, [name], count)
     if not len(further):
         return commonest
     return pd.concat([commonest, listed[KIND].drop_duplicates().merge(pd.DataFrame({name: further}), how="cross")])

@@ -1,29 +1,30 @@
-"""Which of the rules that the history can vouch for would earn most, and what would settle a close call."""
+"""One action for each listing: switch to another rule, try one out, keep its own, or drop it."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from adapt_kedro.auctions.decisions.alternatives import Advice, alternatives
-from adapt_kedro.auctions.decisions.listings import SURE, log_share_reached, true_profit
-from adapt_kedro.auctions.decisions.markdown import MarkedDown, pooled
+from adapt_kedro.auctions.decisions.contest import Contest
+from adapt_kedro.auctions.decisions.listings import SURE, true_profit
+from adapt_kedro.auctions.decisions.markdown import MarkedDown, log_markdowns
 from adapt_kedro.auctions.decisions.terms import apart, terms_and_own_columns
-from adapt_kedro.auctions.forecaster.forecast import Forecast
+from adapt_kedro.auctions.decisions.variation import squared_variation
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.records import RULE
-from adapt_kedro.auctions.revenue import auction_format, outlook, per_bid
+from adapt_kedro.auctions.revenue import auction_format, outlook
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import beside
 
 MOST_LISTINGS = 20_000
-# A rule with this chance of truly earning more than the recommended one is within the model's uncertainty of it.
-CLOSE_CHANCE = 0.2
+# A rule with this chance of truly earning more than another is within the model's uncertainty of it.
+CLOSE_CHANCE = 1 - SURE
 # A trial is a two-sided test at this level, with this chance of detecting the gap.
 SIGNIFICANCE, POWER = 0.05, 0.8
-# The quantiles over which an auction's variance is summed.
-VARIANCE_POINTS = 48
 RECOMMENDED, SUPPORTED, EXTRAPOLATION = "recommended", "supported", "extrapolation"
-KEEP, SWITCH, CLOSE_CALL, ONLY_RULE, NO_EVIDENCE = "keep", "switch", "close call", "only one rule", "no evidence"
+SWITCH, TRIAL, KEEP, DROP = "switch", "trial", "keep", "drop"
+# A verdict says how the rules compare. It may also be SWITCH or KEEP.
+CLOSE_CALL, ONLY_RULE, NO_EVIDENCE = "close call", "only one rule", "no evidence"
 
 
 def recommend(
@@ -31,100 +32,102 @@ def recommend(
 ) -> pd.DataFrame:
     """A row for each listing and rule. Within a listing, supported rules come first, by falling expected profit.
 
-    `listing` counts from 1. The listings' own columns come last, with their index unless it only numbers them.
+    A listing's `action` is on all of its rows, and concerns the one whose `status` is "recommended". `listing` counts
+    from 1. The listings' own columns come last, with their index unless it only numbers them.
     """
     advice, (terms, own) = advice or Advice(), terms_and_own_columns(model, listings)
     if len(terms) > MOST_LISTINGS:
         raise InputError(f"There are {len(terms):,} listings, and rules are compared for at most {MOST_LISTINGS:,}.")
     options, covariates = alternatives(model, terms, advice)
-    asked = pd.concat([apart(options)[0], covariates], axis=1)
-    forecast = model.predict(asked, embeddings)
-    bids, error, as_listed = forecast.mean(), forecast.log_mean_error, options["as_listed"].to_numpy()
-    supported = ~forecast.extrapolation & (options["similar_auctions"] >= advice.fewest_auctions).to_numpy()
-
-    def gap_errors(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return model.log_ratio_error(asked.loc[rows], asked.loc[others], embeddings).clip(min=1e-9)
-
-    # Until the end, a row's label is its position in `options`, `asked` and `forecast`.
-    log_mean = np.log(bids * per_bid(options))
-    log_median, merit = (log_mean + log_share_reached(error, level) for level in (0.5, 1 - SURE))
-    favourite, gap_error = _leaders(options, supported, merit), np.ones(len(options))
-    others = np.flatnonzero(supported & (favourite != options.index))
-    gap_error[others] = gap_errors(others, favourite[others])
-    score = np.where(supported, (log_median - log_median[favourite]) / gap_error, np.inf)
-    promised = np.where(as_listed[favourite], log_mean[favourite], pooled(log_mean, log_median, score, favourite))
-    # No rival is promised more than the favourite. The hair's breadth keeps those at that ceiling in order of merit.
-    ceiling = promised - 1e-6 * (merit[favourite] - merit)
-    cut = np.where(supported & ~as_listed, (log_mean - ceiling).clip(min=0), 0)
-    factor = np.exp(-cut)
-
-    table = outlook(options, MarkedDown(forecast, bids, factor)).drop(columns=["bids_so_far", "remaining_bids_mean"])
-    listed = table[as_listed].set_index("listing")["expected_profit"]
-    leader = _leaders(options, supported, table["expected_profit"].to_numpy())
-    table = table.assign(
-        status=np.select([~supported, table.index == leader], [EXTRAPOLATION, RECOMMENDED], SUPPORTED),
-        extrapolation=~supported,
-        format=auction_format(table),
-        markdown=1 - factor,
-        cautious_profit=true_profit(table, error, 1 - SURE),
-        gain_over_listed=table["expected_profit"] - table["listing"].map(listed),
-    )
-    rivals = np.flatnonzero(table["status"] == SUPPORTED)
-    best, overtaken = leader[rivals], rivals[leader[rivals] != favourite[rivals]]
-    gap_error[overtaken] = gap_errors(overtaken, leader[overtaken])
-    gap = (log_median - cut)[rivals] - (log_median - cut)[best]
-    chance = ndtr(gap / gap_error[rivals])
-    close = chance >= CLOSE_CHANCE
-    table["chance_to_beat_recommended"] = pd.Series(chance, rivals)
-    table["within_uncertainty"] = table.index.isin(np.append(rivals[close], best[close]))
-    trials = _trial_auctions(forecast, rivals[close], best[close], np.abs(gap[close]), advice)
-    strongest = pd.Series(trials, best[close]).iloc[np.argsort(-chance[close], kind="stable")].groupby(level=0).first()
-    table["trial_auctions"] = pd.concat([pd.Series(trials, rivals[close]), strongest])
-    table["verdict"] = _verdicts(table)
+    # A listing runs under one rule, so its others add nothing to its item's supply.
+    asked = apart(options)[0].assign(quantity=options["quantity"] * options["as_listed"])
+    contest = Contest.of(options, model.predict(pd.concat([asked, covariates], axis=1), embeddings), advice)
+    table = _compare(options, contest, advice)
+    table["verdict"] = _verdicts(table, contest)
+    table["action"] = _actions(table, contest)
 
     order = {"listing": True, "extrapolation": True, "expected_profit": False}
     table = table.sort_values(list(order), ascending=list(order.values()))
-    first = ["listing", "product", "status", *RULE, "as_listed", "within_uncertainty", "expected_profit"]
+    first = ["listing", "product", "action", "status", *RULE, "as_listed", "gain_over_listed", "chance_to_beat_listed"]
     table = beside(table[[*first, *table.columns.drop(first)]], covariates.loc[table.index])
     return beside(table, _with_index(own).iloc[table["listing"] - 1].reset_index(drop=True))
 
 
-def _leaders(options: pd.DataFrame, supported: np.ndarray, merit: np.ndarray) -> np.ndarray:
-    """For each row, its listing's supported row of most merit; or its first row, if none is supported."""
-    ranked = pd.Series(np.where(supported, merit, -np.inf))
-    return ranked.groupby(options["listing"]).idxmax().loc[options["listing"]].to_numpy()
+def _favourites(contest: Contest, advice: Advice) -> np.ndarray:
+    """The position of each listing's most promising rule: the one whose true takings are highest at their 20% point.
+
+    A rule that is proven to beat the listed one comes before any that only might. One that is unlikely to gain enough
+    to be worth a trial is passed over.
+    """
+    log_median, margin = contest.log_takings(0.5), np.log1p(advice.smallest_gain)
+    proven = contest.side_by_side & (contest.chance(log_median, contest.listed) >= SURE)
+    worth_a_trial = contest.chance(log_median, contest.listed, margin) >= CLOSE_CHANCE
+    contenders = np.where(contest.any(proven), proven, worth_a_trial | (contest.as_listed & contest.supported))
+    return contest.best(contenders, contest.log_takings(1 - SURE))
 
 
-def _trial_auctions(
-    forecast: Forecast, rivals: np.ndarray, best: np.ndarray, gap: np.ndarray, advice: Advice
-) -> np.ndarray:
-    """n = (z_α + z_β)² (c₁² + c₂²) / gap² under each rule, where c is an auction's coefficient of variation."""
-    rows = forecast.row[np.append(rivals, best)]
-    # Even steps in the square root of the cumulative hazard reach into the tail, where the variance lies.
-    edges = np.linspace(0, 7**0.5, VARIANCE_POINTS + 1) ** 2
-    weights = -np.diff(np.append(np.exp(-edges[:-1]), 0))
-    bids = forecast.distinct.inverse(rows[:, None], (edges[1:] + edges[:-1]) / 2)
-    variation = (bids**2 @ weights / (bids @ weights) ** 2 - 1).reshape(2, -1).sum(0)
-    detected = gap.clip(min=np.log1p(advice.smallest_gain))
-    return np.ceil((ndtri(1 - SIGNIFICANCE / 2) + ndtri(POWER)) ** 2 * variation / detected**2)
+def _compare(options: pd.DataFrame, contest: Contest, advice: Advice) -> pd.DataFrame:
+    """Each rule's figures, marked down, and how it stands against the listed rule and the recommended one."""
+    forecast, listed, favourite = contest.forecast, contest.listed, _favourites(contest, advice)
+    cut = log_markdowns(contest, favourite)
+    table = outlook(options, MarkedDown(forecast, np.exp(-cut))).drop(columns=["bids_so_far", "remaining_bids_mean"])
+    profit, log_median = table["expected_profit"].to_numpy(), contest.log_takings(0.5) - cut
+    recommended = np.where(profit[favourite] > profit[listed], favourite, listed)
+    beats_listed, beats_recommended = (contest.chance(log_median, other) for other in (listed, recommended))
+    is_recommended, close = contest.is_own(recommended), beats_recommended >= CLOSE_CHANCE
+
+    settled = contest.side_by_side & (beats_listed >= SURE)
+    undecided = ~contest.as_listed & ~settled & (is_recommended | (beats_listed >= CLOSE_CHANCE))
+    trials = np.where(undecided, _trial_auctions(contest, np.log(contest.takings) - cut, advice), np.nan)
+    challenger = np.where(recommended == listed, contest.best(undecided, beats_listed), recommended)
+
+    unmarked_profit = profit + contest.takings * -np.expm1(-cut)
+    return table.assign(
+        status=np.select([~contest.supported, is_recommended], [EXTRAPOLATION, RECOMMENDED], SUPPORTED),
+        extrapolation=~contest.supported,
+        format=auction_format(table),
+        markdown=-np.expm1(-cut),
+        cautious_profit=true_profit(table, forecast.log_mean_error, 1 - SURE),
+        gain_over_listed=profit - profit[listed],
+        chance_to_beat_listed=beats_listed,
+        chance_to_beat_recommended=beats_recommended,
+        within_uncertainty=close | (is_recommended & contest.any(close)),
+        trial_auctions=np.where(contest.as_listed, trials[challenger], trials),
+        loses_under_every_rule=~contest.any((contest.supported | contest.as_listed) & (unmarked_profit >= 0)),
+    )
 
 
-def _verdicts(table: pd.DataFrame) -> np.ndarray:
-    def in_listing(rows: pd.Series) -> pd.Series:
-        return rows.groupby(table["listing"]).transform("sum")
+def _trial_auctions(contest: Contest, log_takings: np.ndarray, advice: Advice) -> np.ndarray:
+    """n = (z_α + z_β)² (c₁² + c₂²) / gap² under a rule and the listed one; c is the bids' coefficient of variation."""
+    variation = squared_variation(contest.forecast)
+    gap = np.abs(log_takings - log_takings[contest.listed]).clip(min=np.log1p(advice.smallest_gain))
+    z = ndtri(1 - SIGNIFICANCE / 2) + ndtri(POWER)
+    return np.ceil(z**2 * (variation + variation[contest.listed]) / gap**2)
 
-    listed, recommended = table["as_listed"], table["status"] == RECOMMENDED
-    supported, untried = in_listing(~table["extrapolation"]), in_listing(listed & table["extrapolation"]) > 0
+
+def _verdicts(table: pd.DataFrame, contest: Contest) -> np.ndarray:
+    another = (table["status"] == RECOMMENDED).to_numpy() & ~contest.as_listed
+    sure = contest.side_by_side & (table["chance_to_beat_listed"] >= SURE).to_numpy()
     cases = [
-        (supported == 0, NO_EVIDENCE),
-        (supported == 1, ONLY_RULE),
-        (untried & (in_listing(recommended & (table["gain_over_listed"] > 0)) > 0), SWITCH),
-        (untried, NO_EVIDENCE),
-        # A rule that is sure to beat the listed one is worth a switch, even if a third may be as good.
-        (in_listing(listed & (table["chance_to_beat_recommended"] < CLOSE_CHANCE)) > 0, SWITCH),
-        (in_listing(table["within_uncertainty"]) > 0, CLOSE_CALL),
+        (contest.any(another & sure), SWITCH),
+        (contest.any(another), CLOSE_CALL),
+        (~contest.supported[contest.listed], NO_EVIDENCE),
+        (~contest.any(contest.supported & ~contest.as_listed), ONLY_RULE),
+        (contest.any(table["within_uncertainty"].to_numpy()), CLOSE_CALL),
     ]
     return np.select([case for case, _ in cases], [verdict for _, verdict in cases], KEEP)
+
+
+def _actions(table: pd.DataFrame, contest: Contest) -> np.ndarray:
+    may_earn = (contest.supported | contest.as_listed) & (true_profit(table, contest.forecast.log_mean_error, SURE) > 0)
+    # As in a forecast, theory alone drops nothing.
+    known = contest.any(~contest.forecast.extrapolation & (contest.supported | contest.as_listed))
+    cases = [
+        (table["loses_under_every_rule"] & known & ~contest.any(may_earn), DROP),
+        (table["verdict"] == SWITCH, SWITCH),
+        (contest.any((table["status"] == RECOMMENDED).to_numpy() & ~contest.as_listed), TRIAL),
+    ]
+    return np.select([case for case, _ in cases], [action for _, action in cases], KEEP)
 
 
 def _with_index(own: pd.DataFrame) -> pd.DataFrame:

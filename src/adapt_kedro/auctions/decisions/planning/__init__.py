@@ -1,0 +1,1 @@
+"""How many auctions of each candidate to run."""
