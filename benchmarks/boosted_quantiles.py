@@ -14,6 +14,21 @@ MOST_ROUNDS = 300
 LEAVES, FEWEST_IN_A_LEAF = (8, 24, 64), (20, 100)
 # An auction's weight is its price to this power, and halves with this many later auctions.
 PRICE_POWERS, HALF_LIVES = (0.0, 0.5, 1.0), (np.inf, 10_000)
+ITEM = ["product", "retail_price"]
+# Supply is counted over this many successive auctions.
+BLOCK = 1000
+
+
+def crowding(past: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+    """log((supply + 1) / (usual supply + 1)) of each row's item, as a count in a block of auctions."""
+
+    def supply(table: pd.DataFrame) -> pd.Series:
+        block = np.arange(len(table)) * max(len(table) // BLOCK, 1) // len(table)
+        count = table.groupby([*(table[key] for key in ITEM), block])["retail_price"].transform("size")
+        return np.log1p(count * BLOCK / np.bincount(block)[block])
+
+    usual = supply(past).groupby([past[key] for key in ITEM]).mean().rename("usual")
+    return (supply(rows) - rows[ITEM].join(usual, on=ITEM)["usual"]).to_numpy()
 
 
 class Boosting(NamedTuple):
@@ -48,7 +63,8 @@ class Boosting(NamedTuple):
     def inputs(self, past: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         products = pd.Index(past["product"].unique())
         category = pd.Categorical.from_codes(products.get_indexer(rows["product"]), products)
-        return rows[["retail_price", "bid_fee", "bid_increment", *self.covariates]].assign(product=category)
+        terms = rows[["retail_price", "bid_fee", "bid_increment", *self.covariates]]
+        return terms.assign(product=category, crowding=crowding(past, rows))
 
 
 def tuned(known: pd.DataFrame, covariates: list[str]) -> dict[str, Boosting]:

@@ -1,20 +1,25 @@
-"""Whether forecasts are fit to act on. `python benchmarks/decisions.py [totals] [promises] [bidoo] [swoopo] [speed]`"""
+"""Whether forecasts are fit to act on.
+
+python benchmarks/decisions.py [plans] [switches] [promises] [totals] [bidoo] [swoopo] [speed]
+"""
 
 import sys
 
 import numpy as np
 import pandas as pd
 from common import cpu_seconds, load, show
-from simulated_sites import Site, catalogue
+from scipy.optimize import LinearConstraint, milp
+from simulated_sites import DESIGNS, OPERATORS, RANDOM, Site, SuppliedSite, catalogue, two_rules
 
-from adapt_kedro import Forecaster, Rolling, backtest_revenue, forecast_revenue, forecast_total, recommend
+from adapt_kedro import Advice, Forecaster, Rolling, backtest_revenue, forecast_revenue, forecast_total, recommend
+from adapt_kedro.auctions.decisions.planning.plan import plan, plan_gain
 from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION, ONLY_RULE, RECOMMENDED
 from adapt_kedro.auctions.experiments.money_backtest.scores import OURS, pinball_loss
 from adapt_kedro.auctions.records import CONFIGURATION, covariates_of, sound_auctions
 from adapt_kedro.auctions.revenue import per_bid, revenue_of
 from adapt_kedro.auctions.sources.synthetic import Market, make_configurations, simulate
 
-SITES, SYNTHETIC_MARKETS = 400, 12
+SITES, SYNTHETIC_MARKETS, PLANNED_SITES, SWITCHED_SITES = 400, 12, 60, 30
 # At a cost of the whole retail price, profit is near 0 and an error has no sensible share.
 COST_SHARE = 0.5
 
@@ -41,8 +46,66 @@ def totals() -> None:
     )
 
 
+def best_possible(site: SuppliedSite, auctions: int, most_worth: float) -> np.ndarray:
+    """The best plan for one who knows the truth, within the same limits: a choice of each further auction."""
+    most = np.floor(1.5 * site.counts.max(0))
+    quantities = np.arange(most.max() + 1)[:, None] * np.ones(len(most))
+    allowed = quantities[1:] <= most
+    item, gains = np.nonzero(allowed)[1], np.diff(site.profits(quantities), axis=0)[allowed]
+    uses = [np.ones(len(item)), site.candidates["retail_price"].to_numpy()[item]]
+    taken = milp(-gains, bounds=(0, 1), constraints=LinearConstraint(uses, 0, [auctions, most_worth])).x
+    return np.bincount(item, taken)
+
+
+def plans(first_seed: int = 1000) -> None:
+    embeddings, rows = catalogue()[1], []
+    for operator in OPERATORS:
+        for seed in range(first_seed, first_seed + PLANNED_SITES):
+            site = SuppliedSite.drawn(seed, operator)
+            model, auctions = Forecaster().fit(site.history, embeddings), round(site.counts[-4:].sum() / 4)
+            chosen = plan(model, site.candidates, embeddings, auctions=auctions)
+            promised = plan_gain(model, chosen, embeddings).iloc[0]
+            usual = chosen["usual_quantity"].to_numpy()
+            worth = max(usual @ chosen["retail_price"], auctions * site.history["retail_price"].mean())
+            before, best = (site.profits(each).sum() for each in (usual, best_possible(site, auctions, 2 * worth)))
+            got = site.profits(chosen["quantity"].to_numpy()).sum() - before
+            # As shares of the usual takings, so that every site counts alike.
+            size = site.takings @ usual
+            amounts = {"got": got, "best": best - before, "promised": promised["gain_mean"], "usual": before}
+            rows.append(
+                {name: amount / size for name, amount in amounts.items()}
+                | {"site": operator, "covered": promised["gain_p10"] <= got <= promised["gain_p90"], "worse": got < 0}
+                | {"profit": (promised["usual_profit"] + promised["gain_mean"]) / size}
+            )
+    mean = pd.DataFrame(rows).groupby("site", sort=False).mean()
+    table = {
+        "gain over usual takings": mean["got"],
+        "share of the best gain": mean["got"] / mean["best"],
+        "promised over true gain": mean["promised"] / mean["got"],
+        "promised over true profit": mean["profit"] / (mean["usual"] + mean["got"]),
+        "gain in its range": mean["covered"],
+        "worse than usual": mean["worse"],
+    }
+    show(f"Next week's plan. Data: {PLANNED_SITES} simulated sites of each kind", pd.DataFrame(table))
+
+
+def switches(first_seed: int = 1000) -> None:
+    embeddings, rows = catalogue()[1], {}
+    for design, gain in [(RANDOM, 1.2), *((design, 1.0) for design in DESIGNS)]:
+        actions = []
+        for seed in range(first_seed, first_seed + SWITCHED_SITES):
+            history, listings = two_rules(seed, design, "bid_fee" if seed % 2 else "bid_increment", gain)
+            table = recommend(Forecaster().fit(history, embeddings), listings, Advice(compare_fees=True), embeddings)
+            actions.append(table.loc[table["as_listed"], "action"].value_counts(normalize=True))
+        rows[f"{gain - 1:+.0%}, {design}"] = pd.DataFrame(actions).fillna(0).mean()
+    title = f"Listings' actions, by a second rule's true gain and use. Data: {SWITCHED_SITES} simulated sites each"
+    show(title, pd.DataFrame(rows).T.fillna(0))
+
+
 def supported_rules(model: Forecaster, listings: pd.DataFrame, embeddings: pd.DataFrame | None) -> pd.DataFrame:
-    table = recommend(model, listings.assign(cost=COST_SHARE * listings["retail_price"]), embeddings=embeddings)
+    table = recommend(
+        model, listings.assign(cost=COST_SHARE * listings["retail_price"]), Advice(compare_fees=True), embeddings
+    )
     return table[(table["status"] != EXTRAPOLATION) & (table["verdict"] != ONLY_RULE)].reset_index(drop=True)
 
 
@@ -139,6 +202,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (totals, promises, bidoo, swoopo, speed)}
+    parts = {part.__name__: part for part in (plans, switches, promises, totals, bidoo, swoopo, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -14,6 +14,20 @@ from adapt_kedro.auctions.sources.products import make_products
 
 SHAPES = ("Weibull", "lognormal", "gamma", "duds and wars")
 DRIFTS = ("none", "none", "weekly swings", "trend")
+CHASER = "lists more of whatever did well"
+# Each kind of site's elasticity of bids to supply, and the share of an item's demand that lasts into the next week.
+OPERATORS, PERSISTENCE = {"no dilution": 0.0, "strong dilution": -0.6, CHASER: -0.3}, 0.8
+RANDOM = "at random"
+# How a second rule is used. From an auction's time (0 to 1) and whether its item is a good one: the factor on its
+# takings, whatever its rule, and its chance of the second rule.
+DESIGNS = {
+    RANDOM: lambda time, good: (1.0, 0.5),
+    "from halfway, as the market rises by half": lambda time, good: (1 + time / 2, time > 0.5),
+    "from the day that the market jumps by half": lambda time, good: (1 + (time > 0.5) / 2, time > 0.5),
+    "phased in, as the market rises by half": lambda time, good: (1 + time / 2, 0.05 + 0.9 * time),
+    "only on items that take half as much again": lambda time, good: (1 + good / 2, good),
+    "9 times in 10 on such items, 1 in 10 on others": lambda time, good: (1 + good / 2, np.where(good, 0.9, 0.1)),
+}
 START = pd.Timestamp("2026-01-05")
 
 
@@ -71,12 +85,12 @@ class Site:
 
     def _auctions(self, day: np.ndarray) -> pd.DataFrame:
         rows = self.listings.sample(len(day), replace=True, weights="popularity", random_state=self.generator)
-        bids = rows["true_bids"] * self.weekly[day // 7] * self._noise(len(day))
+        bids = rows["true_bids"] * self.weekly[day // 7] * self.noise(len(day))
         return rows.drop(columns=["popularity", "true_bids"]).assign(
             date=START + pd.to_timedelta(day, "D"), duration=bids.round().clip(lower=1).astype(int)
         )
 
-    def _noise(self, count: int) -> np.ndarray:
+    def noise(self, count: int) -> np.ndarray:
         """With a mean of 1."""
         generator, spread = self.generator, self.spread
         if self.shape == "Weibull":
@@ -91,3 +105,67 @@ class Site:
         duds = 0.15 + 0.35 * spread
         wars = generator.gamma(3, (1 - 0.08 * duds) / (1 - duds) / 3, count)
         return np.where(generator.random(count) < duds, generator.exponential(0.08, count), wars)
+
+
+@dataclass
+class SuppliedSite:
+    """A site whose items are listed a changing number of times a week, which may dilute them."""
+
+    history: pd.DataFrame
+    candidates: pd.DataFrame
+    counts: np.ndarray
+    """Each week's auctions of each item."""
+    takings: np.ndarray
+    """What one auction of each item is expected to take next week, at its `usual` count."""
+    usual: np.ndarray
+    elasticity: np.ndarray
+
+    @classmethod
+    def drawn(cls, seed: int, operator: str) -> Self:
+        site = Site.drawn(seed, rules=1, drift="none")
+        generator, listings = site.generator, site.listings.reset_index(drop=True)
+        items, weeks, normal = len(listings), generator.integers(8, 17), generator.standard_normal
+        usual = listings["popularity"] / listings["popularity"].sum() * items * generator.uniform(10, 30)
+        usual, swing = usual.to_numpy().clip(min=2), generator.uniform(0.2, 0.5)
+        elasticity = OPERATORS[operator] * (1 + 0.2 * normal(items))
+        candidates = listings.drop(columns=["popularity", "true_bids"])
+        demand, shown, counts, rows = np.zeros(items), np.zeros(items), [], []
+        for week in range(weeks):
+            if operator == CHASER:
+                # Demand for each item wanders, and the operator lists more of whatever has just beaten its average.
+                demand = PERSISTENCE * demand + 0.1 * normal(items)
+            count = np.maximum(generator.poisson(usual * np.exp(swing * normal(items) - swing**2 / 2 + shown)), 1)
+            item = generator.permutation(np.arange(items).repeat(count))
+            relative = (np.exp(demand + 0.03 * normal()) * (count / usual) ** elasticity)[item] * site.noise(len(item))
+            if operator == CHASER:
+                shown = np.log((np.bincount(item, relative) + 3) / (count + 3)).clip(-0.7, 0.7)
+            bids = (listings["true_bids"].to_numpy()[item] * relative).round().clip(min=1).astype(int)
+            date = START + pd.to_timedelta(7 * week + np.arange(len(item)) * 7 // len(item), "D")
+            rows.append(candidates.iloc[item].assign(date=date, duration=bids))
+            counts.append(count)
+        takings = listings["true_bids"].to_numpy() * per_bid(listings) * np.exp(PERSISTENCE * demand)
+        # Margins differ, and some items lose money.
+        cost = (takings * generator.uniform(0.4, 1.15, items)).round(2)
+        history = pd.concat(rows, ignore_index=True)
+        return cls(history, candidates.assign(cost=cost), np.array(counts), takings, usual, elasticity)
+
+    def profits(self, quantity: np.ndarray) -> np.ndarray:
+        """Each item's true expected profit next week."""
+        each = self.takings * (np.maximum(quantity, 1) / self.usual) ** self.elasticity
+        return quantity * (each - self.candidates["cost"].to_numpy())
+
+
+def two_rules(seed: int, design: str, column: str, gain: float = 1.0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A history in which a second value of `column` truly takes `gain` times as much, and its items under the first."""
+    site = Site.drawn(seed, rules=1, drift="none")
+    generator, items = site.generator, site.listings.reset_index(drop=True)
+    count = int(np.exp(generator.uniform(np.log(1000), np.log(6000))))
+    rows = items.sample(count, replace=True, weights="popularity", random_state=generator)
+    time, good = np.arange(count) / count, (generator.permutation(len(items)) % 2 == 0)[rows.index]
+    level, chance = DESIGNS[design](time, good)
+    changed, takings = generator.random(count) < chance, rows["true_bids"] * per_bid(rows)
+    rows = rows.assign(**{column: rows[column] * np.where(changed, 1.5, 1)})
+    bids = takings * level * np.where(changed, gain, 1) * site.noise(count) / per_bid(rows)
+    history = rows.assign(date=START + pd.to_timedelta((84 * time).astype(int), "D"), duration=bids.round().clip(1))
+    hidden = ["popularity", "true_bids"]
+    return history.drop(columns=hidden), items.drop(columns=hidden).assign(cost=0.0)
