@@ -31,7 +31,7 @@ def here(tmp_path_factory):
         product=np.array(PRODUCTS)[item], bid_increment=step, bids=generator.geometric(1 / mean), date=date
     )
     history.to_csv(folder / "history.csv", index=False)
-    own = {"SKU": ["007", "008", "009"], "Max": ["", "12", ""], "held_by": "Ann"}
+    own = {"SKU": ["007", "008", "009"], "Max": ["", "8", ""], "held_by": "Ann"}
     listing(product=PRODUCTS, cost=80.125, **own).to_csv(folder / "candidates.csv", index=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
@@ -42,7 +42,7 @@ def here(tmp_path_factory):
 def test_a_plan_has_one_total_on_its_page_in_its_workbook_and_in_a_forecast_of_its_file(here, open_page):
     total = run("plan candidates.csv --auctions 70 --budget 4000 --json")
     table = open_catalog().load("plan.quantities")
-    assert table["quantity"].tolist()[1:] == [12, 0]
+    assert table["quantity"].tolist()[1:] == [8, 0]
     assert table[["held_by", "SKU", "held_by (yours)"]].iloc[1].tolist() == ["your most", "008", "Ann"]
     assert total["cost"] <= 4000
 

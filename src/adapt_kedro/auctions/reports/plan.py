@@ -35,6 +35,14 @@ TERMS = {
     "usual": "What you have run of these candidates in the last four weeks, on average, cut to fit the same limits.",
     "held by": f"Why there are not more or fewer. '{AT_RECORD}' means that the history has never had many more.",
 }
+FORMATS: dict[str, Any] = {
+    "run": "{:,}".format,
+    "usual": "{:,.1f}".format,
+    "profit": money,
+    "profit of one": money,
+    "change in profit": signed,
+}
+CAPTION = "The largest changes come first. Profit is for the whole quantity."
 HEADINGS = {
     "listing": "Candidate",
     "product": "Product",
@@ -79,14 +87,14 @@ def figures_of(table: pd.DataFrame, total: dict[str, Any]) -> dict[str, object]:
     }
 
 
-def printed(table: pd.DataFrame, total: dict[str, Any], most: int) -> pd.DataFrame:
-    laid_out = _table(table, total)
-    shown = laid_out.rows.head(most).filter(["product", "run", "usual", "profit", "change in profit", "held by"])
-    return shown.assign(**{name: shown[name].map(laid_out.formats[name]) for name in shown if name in laid_out.formats})
+def printed(table: pd.DataFrame, most: int) -> pd.DataFrame:
+    shown = _item_table(_items(table)).rows.head(most)
+    return shown.assign(**{name: shown[name].map(FORMATS[name]) for name in shown if name in FORMATS})
 
 
 def plan_report(table: pd.DataFrame, total: dict[str, Any]) -> tuple[str, Figure]:
-    figure = _draw_changes(table, total["data"])
+    items = _items(table)
+    figure = _draw_changes(items.head(MOST_BARS), total["data"])
     headlines = [
         Headline("Expected profit", money(total["profit_mean"]), f"80% range: {_range(total, 'profit')}"),
         Headline("Gain over the usual", signed(total["gain_mean"]), f"80% range: {_range(total, 'gain')}"),
@@ -97,7 +105,14 @@ def plan_report(table: pd.DataFrame, total: dict[str, Any]) -> tuple[str, Figure
         "The plan is in schedule.csv, and in plan.xlsx. To keep its forecast and check it later, run: adapt-kedro "
         f"forecast schedule.csv --from FIRST-DAY --days {total['days']:g}"
     )
-    sections = [Section("What to run", [figure, _table(table, total), steps])]
+    candidates = _candidate_table(table, items, total)
+    if len(items) == len(table):
+        sections = [Section("What to run", [steps, figure, candidates])]
+    else:
+        sections = [
+            Section("What to run", [steps, figure, _item_table(items)]),
+            Section("Each candidate, with its rule", [candidates], folded=True),
+        ]
     return render_report("The plan", total["data"], sections, verdict(table, total), headlines, TERMS), figure
 
 
@@ -121,11 +136,10 @@ def _answer(total: dict[str, Any]) -> str:
 
 
 def _moves(table: pd.DataFrame) -> str:
-    rows = _by_change(table.assign(name=names(table, "product")))
-    change = rows.groupby("name", sort=False)[["quantity", USUAL]].sum()
-    gap = change["quantity"] - change[USUAL]
-    moves = {"more": gap.index[gap >= 1], "fewer": gap.index[gap <= -1]}
-    return " ".join(f"Run {word} of {some_of(listed)}." for word, listed in moves.items() if len(listed))
+    items = _items(table)
+    change = items["quantity"] - items[USUAL]
+    moves = {"more": items.index[change >= 1], "fewer": items.index[change <= -1]}
+    return " ".join(f"Run {word} auctions of {some_of(listed)}." for word, listed in moves.items() if len(listed))
 
 
 def _caveats(total: dict[str, Any]) -> list[str]:
@@ -140,8 +154,8 @@ def _caveats(total: dict[str, Any]) -> list[str]:
         f"that {dilution}.": not total["dilution_learned"],
         f"The history has no dates, so the plan allows for {counted(total['most_auctions'], 'auction')}. Give "
         "your own number with --auctions.": total["usual_number"] and not total["dated"],
-        f"The prizes are worth {rise:.1f} times the usual schedule's, and the gain assumes that bidders will spend that "
-        "much more. To move in smaller steps, set a lower --budget.": rise >= NOTABLE_RISE,
+        f"The prizes are worth {rise:.1f} times the usual schedule's, and the gain assumes that bidders will spend "
+        "that much more. To move in smaller steps, set a lower --budget.": rise >= NOTABLE_RISE,
         "The budget is used up.": total["spent_up"] and total["budget"] is not None,
         f"With no budget given, the prizes' worth was held to {MOST_WORTH:g} times that of as many usual auctions.": (
             total["spent_up"] and total["budget"] is None
@@ -157,39 +171,46 @@ def _range(total: dict[str, Any], name: str) -> str:
     return money_range(total[f"{name}_p10"], total[f"{name}_p90"])
 
 
-def _by_change(table: pd.DataFrame) -> pd.DataFrame:
-    """The most money moved first."""
-    moved = (table["quantity"] - table[USUAL]).abs() * table["retail_price"]
-    return table.iloc[np.argsort(-moved.to_numpy(), kind="stable")]
+def _items(table: pd.DataFrame) -> pd.DataFrame:
+    """The candidates summed by item, with the most money moved first."""
+    sums = dict.fromkeys(["quantity", USUAL, "total_profit", "usual_profit"], "sum") | {"retail_price": "first"}
+    items = table.groupby(names(table, "product"), sort=False).agg(sums)
+    moved = (items["quantity"] - items[USUAL]).abs() * items["retail_price"]
+    return items.iloc[np.argsort(-moved.to_numpy(), kind="stable")]
 
 
-def _table(table: pd.DataFrame, total: dict[str, Any]) -> Table:
-    rows = _by_change(table.assign(product=names(table, "quantity")))
-    ours = {
-        "product": rows["product"],
+def _figures(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    return {
         "run": rows["quantity"],
         "usual": rows[USUAL],
         "profit": rows["total_profit"],
         "change in profit": rows["total_profit"] - rows["usual_profit"],
+    }
+
+
+def _item_table(items: pd.DataFrame) -> Table:
+    return Table(pd.DataFrame({"item": items.index, **_figures(items)}), FORMATS, CAPTION, rest="plan.xlsx")
+
+
+def _candidate_table(table: pd.DataFrame, items: pd.DataFrame, total: dict[str, Any]) -> Table:
+    rows = table.assign(product=names(table, "product"))
+    rows = rows.iloc[np.lexsort((-rows["quantity"], items.index.get_indexer(rows["product"])))]
+    ours = {
+        "item": rows["product"],
+        **_figures(rows),
         "profit of one": rows["expected_profit"],
         "held by": rows["held_by"],
         "rule": rules(rows, total["covariates"]),
-        "cost of one": rows["cost"],
     }
-    formats: dict[str, Any] = dict.fromkeys(["profit", "profit of one", "cost of one"], money)
-    formats |= {"run": "{:,}".format, "usual": "{:,.1f}".format, "change in profit": signed}
-    caption = "The largest changes come first. Profit is for all of a candidate's auctions."
-    return Table(yours(pd.DataFrame(ours), rows[total["own_columns"]]), formats, caption, rest="plan.xlsx")
+    return Table(yours(pd.DataFrame(ours), rows[total["own_columns"]]), FORMATS, CAPTION, rest="plan.xlsx")
 
 
-def _draw_changes(table: pd.DataFrame, data: str) -> Figure:
-    items = table.assign(name=names(table, "product")).groupby(["name", "retail_price"])[["quantity", USUAL]].sum()
-    rows = _by_change(items.reset_index()).head(MOST_BARS)
+def _draw_changes(rows: pd.DataFrame, data: str) -> Figure:
     figure, (panel,) = panels("The largest changes, in auctions of each item", data, height=1.2 + 0.3 * len(rows))
     at = np.arange(len(rows))
     panel.barh(at - 0.2, rows["quantity"], 0.4, color=BLUE, label="the plan")
     panel.barh(at + 0.2, rows[USUAL], 0.4, color=GREY, label="usual")
-    panel.set_yticks(at, [textwrap.fill(name, 44, max_lines=1) for name in rows["name"]], fontsize=9)
+    panel.set_yticks(at, [textwrap.fill(name, 44, max_lines=1) for name in rows.index], fontsize=9)
     panel.set_ylim(len(rows) - 0.4, -0.6)
     panel.locator_params(axis="x", integer=True)
     figure.legend(loc="outside lower center", ncols=2, fontsize=9)

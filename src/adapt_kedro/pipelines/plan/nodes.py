@@ -12,7 +12,7 @@ from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reports.plan import HEADINGS, figures_of, printed, verdict
 from adapt_kedro.files import beside
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.pipelines.listings import MOST_PRINTED, own_headers, prepare, shown_of, workbook
+from adapt_kedro.pipelines.listings import MOST_PRINTED, own_headers, prepare, workbook
 from adapt_kedro.pipelines.provenance import Provenance
 
 
@@ -29,8 +29,7 @@ def choose_quantities(
         "synthetic": Provenance.of(model).is_synthetic,
         "data": data,
     }
-    title = f"The plan, the largest changes first{shown_of(candidates)}"
-    announce(title, data, printed(table, total, MOST_PRINTED), ["", *verdict(table, total)])
+    announce("The plan's largest changes", data, printed(table, MOST_PRINTED), ["", *verdict(table, total)])
     return table, total
 
 
