@@ -15,3 +15,12 @@ train.levels:
   <<: *table
   filepath: ${_results}/train/levels.parquet
   metadata: {kedro-viz: {layer: scores}}
+
+train.reconciliation:
+  <<: *table
+  filepath: ${_results}/train/reconciliation.parquet
+  metadata: {kedro-viz: {layer: records}}
+
+# These hold a model, which is not copied for each node that reads it.
+train.before: &shared {type: MemoryDataset, copy_mode: assign}
+train.entry: *shared

@@ -1,4 +1,7 @@
 train:
   seed: 0
   update: false         # true adds `auctions` to the saved model instead of replacing it
-  allow_repeats: false  # true adds them even if they look like known ones, and have no auction_id to tell
+  # Answers to the questions that an update may ask; see docs/your-files.md.
+  accept: false         # true: the export is right as it stands
+  history_site: null    # the site of the model's auctions that name none
+  allow_repeats: false  # true: rows are new unless their id is known, however much they look like known ones

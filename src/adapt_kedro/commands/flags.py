@@ -1,5 +1,6 @@
 """The flags that the verbs share. Each sets one parameter of the pipelines."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -26,10 +27,14 @@ def parameters_of(command: click.Command, values: dict[str, Any]) -> dict[str, A
 
 
 def flags_for(message: str, command: click.Command) -> list[str]:
-    """How `command` spells each parameter that `message` names."""
-    named = [each for each in command.params if isinstance(each, Flag)]
-    named = [each for each in named if each.parameter in message or each.parameter.replace(".listings", "") in message]
-    return [f"{each.opts[0]} {each.metavar or ''}".strip() for each in named]
+    """How `command` spells each parameter that `message` names, as in `--column auction_id=`."""
+    spelt = []
+    for each in (each for each in command.params if isinstance(each, Flag)):
+        parameter = each.parameter.replace(".listings", "(?:.listings)?")
+        for name, unread in re.findall(rf"{parameter}\b(?:\.(\w+)(=null| to null)?)?", message):
+            value = f"{name}={'' if unread else str(each.metavar).partition('=')[2]}" if name else each.metavar or ""
+            spelt.append(f"{each.opts[0]} {value}".strip())
+    return list(dict.fromkeys(spelt))
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -96,7 +101,7 @@ covariate_flag = flag(
 )
 history_flags = together(
     _choice("--order", "reading.order", "The rows are in order of time.", "oldest_first", "newest_first"),
-    flag("--set-aside", "reading.set_aside", "Go on without impossible rows, and list them.", is_flag=True),
+    flag("--set-aside", "reading.set_aside", "Go on without impossible or conflicting rows.", is_flag=True),
     _file_flags("reading"),
 )
 listings_flags = together(

@@ -2,15 +2,15 @@
 
 import json
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import click
 
 from adapt_kedro.commands import flags
+from adapt_kedro.commands.rolled_back import mark_pages
 from adapt_kedro.runs.catalog import open_models
-
-if TYPE_CHECKING:
-    from adapt_kedro.runs.models import ModelVersion
+from adapt_kedro.storage.models import ModelVersion
 
 
 @click.command()
@@ -38,15 +38,16 @@ def rollback(version: int | None, data_dir: str | None, env: str | None, as_json
 
     No model is deleted, so a rollback can itself be undone. See `models` for the versions.
     """
-    restored = open_models(env, data_dir).restore(version)
+    kept = open_models(env, data_dir)
+    restored = kept.restore(version, partial(mark_pages, kept))
     if as_json:
         click.echo(json.dumps(_as_record(restored)))
     elif not quiet:
         click.echo(f"The model in use is now version {restored.number}, of {restored.data}.")
-        click.echo("Stored reports and forecasts are as they were. Run forecast again to renew them.")
+        click.echo("The pages of other models now say that they are out of date. Run forecast again to renew yours.")
 
 
-def _as_record(version: "ModelVersion") -> dict[str, Any]:
+def _as_record(version: ModelVersion) -> dict[str, Any]:
     return {"version": version.number, "saved": version.saved, "data": version.data, "current": version.is_current}
 
 

@@ -17,7 +17,7 @@ def train(history: str | None, **options: Any) -> None:
     """Fit a model to HISTORY, a file of past auctions.
 
     HISTORY is CSV, Excel or parquet, with a row for each auction: its product, retail price, bid fee, bid increment
-    and bids. With an auction_id column, later exports may overlap this one. The model before is kept: see `models`.
+    and bids. With an auction_id or a date, later exports may overlap this one. The model before is kept: see `models`.
 
     \b
     adapt-kedro train history.csv --covariate timer --set bid_fee=0.13
@@ -27,14 +27,17 @@ def train(history: str | None, **options: Any) -> None:
 
 @click.command()
 @click.argument("export")
+@flags.flag("--accept", "train.accept", "Answers a question: the export is right as it stands.", is_flag=True)
+@flags.flag("--history-site", "train.history_site", "The site of the known auctions that name none.", metavar="NAME")
 @flags.flag("--allow-repeats", "train.allow_repeats", "Add rows although they look like known ones.", is_flag=True)
 @flags.history_flags
 @flags.run_flags
 def update(export: str, **options: Any) -> None:
     """Add the auctions in EXPORT to the model.
 
-    It first says how well the model foresaw them, and whether the market has moved. EXPORT is read as the last one
-    was, so --set, --column and the like need no repeating. An auction whose auction_id is known counts once.
+    Each row is new, known, finished, corrected or withdrawn, and each auction counts once. Where that is not clear,
+    or EXPORT is not believable, it asks and changes nothing. EXPORT is read as the last one was, so --set, --column
+    and the like need no repeating.
     """
     run_verb("train", {"auctions": export, "train.update": True}, "train.summary_json", options)
 

@@ -3,8 +3,10 @@
 import re
 from typing import Any, Self
 
-from pydantic import BaseModel
+import pandas as pd
+from pydantic import BaseModel, Field
 
+from adapt_kedro.auctions.books.identity import name_keys
 from adapt_kedro.auctions.embeddings import DEFAULT_ENCODER
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reader import Export, Reading
@@ -24,19 +26,24 @@ class Source(BaseModel):
 
     @property
     def site(self) -> str | None:
-        return self.options.get("constants", {}).get("site")
+        site = self.options.get("constants", {}).get("site")
+        return None if site is None else _site_key(site)
 
 
 class Provenance(BaseModel):
     sources: list[Source] = []
+    names_sites: bool = Field(True, exclude=True)
 
     @classmethod
     def of(cls, model: Forecaster) -> Self:
+        names_sites = any(model.ledger.sites)
         if NOTE in model.notes:
-            return cls(**model.notes[NOTE])
+            return cls(**model.notes[NOTE], names_sites=names_sites)
         # Release 0.1.0 kept only labels, as in "history.csv [3fa85f64] + week.csv [0b1c2d3e]".
         labels = re.findall(rf"({SYNTHETIC}|.+?(?: \[([0-9a-f]{{8}})\])?)(?: \+ |$)", model.data)
-        return cls(sources=[Source(label=label, checksum=checksum) for label, checksum in labels])
+        return cls(
+            sources=[Source(label=label, checksum=checksum) for label, checksum in labels], names_sites=names_sites
+        )
 
     def write_to(self, model: Forecaster) -> None:
         model.notes[NOTE], model.data = self.model_dump(mode="json"), self.label
@@ -66,7 +73,7 @@ class Provenance(BaseModel):
 
     def usual(self, site: object = None) -> Reading:
         """How the last export was read. Where each site is given as a constant, the last one of `site`."""
-        alike = [source for source in self.sources if site in (None, source.site)]
+        alike = [source for source in self.sources if site is None or source.site == _site_key(site)]
         if not alike or (alike[-1].site is not None and len({source.site for source in alike} - {None}) > 1):
             return Reading()
         return Reading(**alike[-1].options)
@@ -74,7 +81,11 @@ class Provenance(BaseModel):
     def for_listings(self, reading: Reading) -> Reading:
         """Listings are often typed by hand, so the export's units and format are not assumed of them."""
         usual = self.usual((reading.constants | reading.listings.constants).get("site"))
-        return reading.over(Reading(columns=usual.columns, constants=usual.constants))
+        reading = reading.over(Reading(columns=usual.columns, constants=usual.constants, statuses=usual.statuses))
+        if self.names_sites or "site" in reading.columns | reading.listings.columns:
+            return reading
+        # A column that the history never had would make its one site a stranger to the model.
+        return reading.with_options({"columns": reading.columns | {"site": ""}})
 
 
 def lasting_options(reading: Reading, export: Export) -> dict[str, Any]:
@@ -83,6 +94,10 @@ def lasting_options(reading: Reading, export: Export) -> dict[str, Any]:
     for name in ("date", *export.headers):
         options.get("constants", {}).pop(name, None)
     return {name: value for name, value in options.items() if value != {}}
+
+
+def _site_key(site: object) -> str:
+    return name_keys(pd.Series([str(site)])).iloc[0]
 
 
 def with_encoder(model: Forecaster, encoder: str) -> Forecaster:

@@ -31,7 +31,11 @@ class Answers:
 
 class Compared(NamedTuple):
     rows: pd.DataFrame
-    """The export as the books spell it, after each row's `outcome` and the `reason` for it."""
+    """Each row's `outcome`, and the `reason` for it."""
+    export: pd.DataFrame
+    """As the books spell it."""
+    as_known_before: pd.DataFrame
+    """The same, but a site that has only now got its name is still unnamed."""
     books: pd.DataFrame
     """With every row entered that is not in conflict."""
     conflicts: list[str]
@@ -56,11 +60,11 @@ def reconcile(
 ) -> Compared:
     """Both tables have a row an auction, numbered from 0, with its `site`, `batch` and whether it is `cancelled`."""
     known, export = respelt(known, known[:0], covariates), respelt(export, known, covariates)
-    as_forecast = export
+    as_known_before = export
     if site := name_of_unnamed_site(known, export, covariates, source, answers.history_site):
         is_new_name = site not in set(known["site"].unique())
         known, export = (side.assign(site=side["site"].replace("", site)) for side in (known, export))
-        as_forecast = export.assign(site=export["site"].replace(site, "")) if is_new_name else export
+        as_known_before = export.assign(site=export["site"].replace(site, "")) if is_new_name else export
 
     repeats, pairs, conflicts = no_pairs(), no_pairs(), []
     if len(known) or "auction_id" in export:
@@ -80,8 +84,8 @@ def reconcile(
         rows.loc[conflict.rows] = CONFLICT, conflict.reason
     rows["outcome"] = pd.Categorical(rows["outcome"], OUTCOMES)
 
-    doubts = _doubts(known, export, as_forecast, rows, source, answers, mean_bids) if len(known) else []
-    return Compared(pd.concat([rows, export], axis=1), books, [each.question for each in conflicts], doubts)
+    doubts = _doubts(known, export, as_known_before, rows, source, answers, mean_bids) if len(known) else []
+    return Compared(rows, export, as_known_before, books, [each.question for each in conflicts], doubts)
 
 
 def _on_the_books_clock(export: pd.DataFrame, shifts: pd.Series) -> pd.DataFrame:
@@ -153,7 +157,7 @@ def _described(auction: pd.Series) -> str:
 def _doubts(
     known: pd.DataFrame,
     export: pd.DataFrame,
-    as_forecast: pd.DataFrame,
+    as_known_before: pd.DataFrame,
     rows: pd.DataFrame,
     source: str,
     answers: Answers,
@@ -170,5 +174,5 @@ def _doubts(
         # Those that were known as running are the long ones, and another site may be unlike the known ones.
         fresh = (outcome == NEW) | ((outcome == CORRECTED) & rows["reason"].str.contains("bids"))
         fresh &= export["site"].isin(known["site"].unique()) & ~export["cancelled"]
-        doubts.append(question_bids(as_forecast[fresh].drop(columns=["cancelled", "batch"]), mean_bids, source))
+        doubts.append(question_bids(as_known_before[fresh], mean_bids, source))
     return [doubt for doubt in doubts if doubt]

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from adapt_kedro.auctions.decisions.terms import covariates_of
-from adapt_kedro.auctions.decisions.totals import forecast_total
-from adapt_kedro.auctions.forecaster.ledger import distinct_rows
+from adapt_kedro.auctions.books.identity import distinct_rows
+from adapt_kedro.auctions.decisions.batch import Batch
+from adapt_kedro.auctions.decisions.totals import batch_total
+from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.forecaster.repeats import count_unmarked_repeats
-from adapt_kedro.auctions.records import CONFIGURATION, RULE
-from adapt_kedro.auctions.revenue import per_bid
+from adapt_kedro.auctions.records import CONFIGURATION, RULE, income_per_bid
+from adapt_kedro.auctions.revenue import mean_revenue, revenue_of
 
 MARKET = "whole market"
 LONGER, SHORTER, UNCHANGED = "longer", "shorter", "no clear change"
@@ -22,19 +22,23 @@ FALSE_ALARM = 0.025
 # An auction is followed up to this cumulative hazard, which 99% never reach, so that no single one raises an alarm.
 FOLLOWED = 4.6
 FEWEST_AUCTIONS, MOST_GROUPS, MOST_VALUES = 10, 100, 12
-DRAWS, MOST_LISTINGS = 100, 2000
+DRAWS, MOST_DRAWN = 100, 2000
+# Fewer new auctions than this are not taken for all that the site ran.
+FEWEST_IN_A_SCHEDULE = 30
 PRICE_EDGES = [0, 10, 30, 100, 300, 1000, 3000, np.inf]
 GROUP_COLUMNS = {
     **dict.fromkeys(["by", "group"], str),
     "auctions": int,
-    **dict.fromkeys(["revenue_forecast", "revenue_actual", "surprise"], float),
+    **dict.fromkeys(
+        ["revenue_forecast", "revenue_actual", "revenue_to_come", "revenue_forecast_now", "surprise"], float
+    ),
     "finding": str,
 }
 
 
 class Review(NamedTuple):
     total: dict[str, float] | None
-    """The `auctions`, how many are still `running`, and their revenue: mean, p10, p90 and actual."""
+    """The `auctions`, how many are still `running`, and their revenue: mean, p10, p90, actual and to_come."""
     groups: pd.DataFrame
     """The whole market, and then its parts by falling surprise."""
 
@@ -43,78 +47,78 @@ class Review(NamedTuple):
         return cls(None, pd.DataFrame(columns=list(GROUP_COLUMNS)).astype(GROUP_COLUMNS))
 
 
-def review(model: Forecaster, auctions: pd.DataFrame) -> Review:
-    """`auctions` are checked ones. Those still running count with the bids that they are expected to reach."""
+def review(model: Forecaster, auctions: pd.DataFrame, successor: Forecaster) -> Review:
+    """`auctions` are checked ones that are new to `model`, and that its `successor` has learned from.
+
+    The actual revenue is money taken: all of a closed auction's, and the income from a running one's bids so far.
+    """
     if auctions.empty:
         return Review.of_nothing()
-    row, listings = distinct_rows(auctions.filter([*CONFIGURATION, "site", *covariates_of(model)]))
-    if "date" in auctions and auctions["date"].notna().any():
-        listings["date"] = auctions["date"].median()
-    quantity, forecast = np.bincount(row), model.predict(listings)
+    auctions = auctions.assign(income_per_bid=income_per_bid(auctions))
+    columns = [*CONFIGURATION, "site", *model.ledger.covariates, "income_per_bid"]
+    row, distinct = distinct_rows(auctions.filter(columns))
+    day, days = _period(model, auctions)
+    batch = Batch.of(model, distinct.assign(quantity=np.bincount(row)), days=days, day=day)
+    terms, forecast = batch.terms, batch.forecast.take(batch.row)
+
     bids, running = auctions["duration"].to_numpy(float), ~auctions["finished"].to_numpy()
-    # A finished auction ended at some moment within its last round.
-    hazard = forecast.distinct.cumulative(forecast.row[row], np.where(running, bids - 1, bids - 0.5))
-    reached = bids.copy()
+    taken = np.where(running, bids * auctions["income_per_bid"], revenue_of(auctions, bids))
+    to_come = np.zeros(len(bids))
     if running.any():
-        reached[running] = model.predict(listings.iloc[row[running]].assign(bids_so_far=bids[running])).mean()
-    slope, fixed = per_bid(listings), quantity * listings["fixed_price"].to_numpy()
+        live = batch.dated.iloc[row[running]].assign(bids_so_far=bids[running], quantity=0)
+        to_come[running] = _mean_revenue(live, model.predict(live)) - taken[running]
+    # A finished auction ended at some moment within its last round. One with no bid says nothing of the hazard.
+    hazard = forecast.distinct.cumulative(forecast.row[row], np.where(running, bids - 1, bids - 0.5).clip(min=0))
     sums = pd.DataFrame(
         {
-            "auctions": quantity,
-            "revenue_forecast": slope * quantity * forecast.mean() + fixed,
-            "revenue_actual": slope * np.bincount(row, reached) + fixed,
-            "endings": np.bincount(row, ~running & (hazard < FOLLOWED)),
+            "auctions": terms["quantity"],
+            "revenue_forecast": terms["quantity"] * _mean_revenue(terms, forecast),
+            "revenue_actual": np.bincount(row, taken),
+            "revenue_to_come": np.bincount(row, to_come),
+            "revenue_forecast_now": terms["quantity"] * _mean_revenue(terms, successor.predict(terms, days=days)),
+            "endings": np.bincount(row, ~running & (bids > 0) & (hazard < FOLLOWED)),
             "expected": np.bincount(row, hazard.clip(max=FOLLOWED)),
         }
     )
-    total = forecast_total(model, listings.assign(quantity=quantity)).iloc[0]
-    figures = total[["revenue_mean", "revenue_p10", "revenue_p90"]].to_dict()
-    counts = {"auctions": len(auctions), "running": int(running.sum())}
-    return Review(
-        {**counts, **figures, "revenue_actual": float(sums["revenue_actual"].sum())}, _groups(model, listings, sums)
-    )
+    total = {
+        "auctions": len(auctions),
+        "running": int(running.sum()),
+        **{name: value for name, value in batch_total(batch).items() if name.startswith("revenue")},
+        "revenue_actual": float(taken.sum()),
+        "revenue_to_come": float(to_come.sum()),
+    }
+    return Review(total, _groups(terms, model.ledger.covariates, forecast, sums))
 
 
-def with_unknown_ids(model: Forecaster, auctions: pd.DataFrame) -> pd.DataFrame:
-    """`auctions`, each once, less those whose `auction_id` the model has."""
-    if "auction_id" not in auctions:
-        return auctions
-    known = model.auctions
-    key = [name for name in ("site", "auction_id") if name in known and name in auctions]
-    marked = auctions["auction_id"] != ""
-    latest = auctions.sort_values(["finished", "duration"]).filter(["site", "auction_id"])
-    stale = latest.duplicated(keep="last").reindex(auctions.index)
-    if "auction_id" in known:
-        stale |= pd.MultiIndex.from_frame(auctions[key]).isin(pd.MultiIndex.from_frame(known[key]))
-    return auctions[~(marked & stale)]
+def _period(model: Forecaster, auctions: pd.DataFrame) -> tuple[pd.Timestamp | None, float | None]:
+    """The middle of the time that the auctions took, and its days, so that a flooded item is not taken for drift."""
+    dates = auctions["date"].dropna() if "date" in auctions else pd.Series([], dtype="datetime64[us]")
+    day = dates.median() if len(dates) else None
+    if len(auctions) < FEWEST_IN_A_SCHEDULE:
+        return day, None
+    if model.weekly_auctions is None:
+        return day, 7.0  # Only the items' shares count.
+    if len(dates) < FEWEST_IN_A_SCHEDULE:
+        return day, None
+    # A mistyped year must not stretch it.
+    first, last = dates.quantile([0.02, 0.98])
+    days = (last - first) / pd.Timedelta(days=1)
+    return day, days + 1 if (dates == dates.dt.floor("D")).all() else max(days / 0.96, 1)
 
 
-def unseen(model: Forecaster, history: pd.DataFrame) -> pd.DataFrame:
-    """The auctions of a fresh `history` that are new to the model. None, if an overlap hides which those are."""
-    known, new = model.auctions, with_unknown_ids(model, history)
-    if known.empty or all("auction_id" in side and side["auction_id"].fillna("").ne("").all() for side in (known, new)):
-        return new
-    dated = all("date" in side and side["date"].notna().all() for side in (known, new))
-    both = pd.concat([side[[*CONFIGURATION, "duration", "finished", *["date"] * dated]] for side in (known, new)])
-    both = both.assign(listing=distinct_rows(both[CONFIGURATION])[0]).reset_index(drop=True)
-    # The k-th of some equal rows repeats the k-th known one.
-    rows = pd.Series(distinct_rows(both.drop(columns=CONFIGURATION))[0])
-    ours, theirs = rows[: len(known)], rows[len(known) :]
-    repeats = (theirs.groupby(theirs).cumcount() < theirs.map(ours.value_counts()).fillna(0)).to_numpy()
-    if dated or repeats.sum() >= 0.99 * known["finished"].sum():
-        return new[~repeats]
-    return new[:0] if count_unmarked_repeats(both[: len(known)], both[len(known) :]) else new
+def _mean_revenue(terms: pd.DataFrame, forecast: Forecast) -> np.ndarray:
+    return mean_revenue(terms, forecast.mean(), 1 - forecast.no_bid_probability)
 
 
-def _groups(model: Forecaster, listings: pd.DataFrame, sums: pd.DataFrame) -> pd.DataFrame:
+def _groups(listings: pd.DataFrame, covariates: list[str], forecast: Forecast, sums: pd.DataFrame) -> pd.DataFrame:
     """A group's `surprise` is in standard errors, and is positive where its auctions lasted longer than forecast.
 
     It sets the endings against the cumulative hazard, which they equal on average. The error is that of a Poisson
     count, widened by the model's own uncertainty about the group.
     """
-    errors = _log_errors(model, listings, sums["auctions"].to_numpy())
+    errors = _log_errors(forecast, sums["auctions"].to_numpy())
     tables = []
-    for by, labels in _groupings(listings, covariates_of(model)).items():
+    for by, labels in _groupings(listings, covariates).items():
         table = sums.groupby(labels.to_numpy()).sum().nlargest(MOST_GROUPS, "auctions")
         weighted = errors.mul(sums["auctions"], axis=0).groupby(labels.to_numpy()).sum().loc[table.index]
         variance = weighted.div(table["auctions"], axis=0).var(axis=1)
@@ -133,12 +137,12 @@ def _groups(model: Forecaster, listings: pd.DataFrame, sums: pd.DataFrame) -> pd
     return groups.iloc[order][list(GROUP_COLUMNS)].astype(GROUP_COLUMNS).reset_index(drop=True)
 
 
-def _log_errors(model: Forecaster, listings: pd.DataFrame, auctions: np.ndarray) -> pd.DataFrame:
+def _log_errors(forecast: Forecast, auctions: np.ndarray) -> pd.DataFrame:
     """Joint draws of the error in each listing's log mean. Beyond the commonest listings, one stands for several."""
     order = np.argsort(-auctions, kind="stable")
-    drawn = np.log(model.predict(listings.iloc[order[:MOST_LISTINGS]]).sample_means(DRAWS, seed=0)).T
-    rank, half = np.argsort(order), MOST_LISTINGS // 2
-    return pd.DataFrame(drawn[np.where(rank < MOST_LISTINGS, rank, half + rank % half)])
+    drawn = np.log(forecast.take(order[:MOST_DRAWN]).sample_means(DRAWS, seed=0)).T
+    rank, half = np.argsort(order), MOST_DRAWN // 2
+    return pd.DataFrame(drawn[np.where(rank < MOST_DRAWN, rank, half + rank % half)])
 
 
 def _groupings(listings: pd.DataFrame, covariates: list[str]) -> dict[str, pd.Series]:

@@ -32,6 +32,7 @@ COUNTED_AS = {
     CONFLICT: "in_conflict",
 }
 BATCH_COLUMNS = ["rows", *COUNTED_AS.values()]
+SHOWN = ["auction_id", "product", "retail_price", "duration", "finished", "date", "site"]
 # What a site keeps of its fee is taken from so many of its latest auctions.
 RECENT = 200
 
@@ -140,14 +141,17 @@ class Ledger:
         known = self.to_records().assign(cancelled=False)
         if len(self.withdrawn):
             known = pd.concat([known, self.withdrawn], ignore_index=True)
-        rows, books, conflicts, doubts = reconcile(
-            known, export, self.covariates, source, answers or Answers(), mean_bids
-        )
-        counts = rows["outcome"].value_counts().rename(COUNTED_AS).to_dict()
-        batches = pd.concat([self.batches, pd.DataFrame([{"rows": len(rows), **counts}])], ignore_index=True)
-        after = self._of_records(books, batches)
+        compared = reconcile(known, export, self.covariates, source, answers or Answers(), mean_bids)
+        counts = compared.rows["outcome"].value_counts().rename(COUNTED_AS).to_dict()
+        batches = pd.concat([self.batches, pd.DataFrame([{"rows": len(export), **counts}])], ignore_index=True)
+        after = self._of_records(compared.books, batches)
         _check_size(after.configurations, source)
-        return Reconciliation(source, rows.drop(columns=["batch", "cancelled"]), after, conflicts, doubts)
+        rows = pd.concat([compared.rows, compared.export.filter(SHOWN)], axis=1)
+        if not any(after.sites):
+            rows = rows.drop(columns="site")
+        return Reconciliation(
+            source, rows, compared.export, compared.as_known_before, after, compared.conflicts, compared.doubts
+        )
 
     def extended(self, checked: pd.DataFrame, source: str, allow_repeats: bool = False) -> "Ledger":
         """With a further batch of `checked` auctions."""
@@ -188,7 +192,11 @@ class Reconciliation:
 
     source: str
     rows: pd.DataFrame
-    """Each row's `outcome` and the `reason` for it, and then the row as the books spell it."""
+    """Each row's `outcome` and the `reason` for it, and then enough to know the auction by."""
+    export: pd.DataFrame
+    """The whole of each row, as the books spell it."""
+    as_known_before: pd.DataFrame
+    """The same, for the model before, to which a site that has only now got its name is still unnamed."""
     after: Ledger
     """Without the rows in conflict."""
     conflicts: list[str]
@@ -198,6 +206,15 @@ class Reconciliation:
     def questions(self) -> list[str]:
         """About the rows in conflict, and then about the export as a whole."""
         return [*self.conflicts, *self.doubts]
+
+    @cached_property
+    def too_long(self) -> np.ndarray:
+        """Which rows are among the impossibly long auctions of the books."""
+        if not self.after.too_long.any():
+            return np.zeros(len(self.export), bool)
+        marks = ["site", *CONFIGURATION, "duration"]
+        found = self.after.to_records(np.flatnonzero(self.after.too_long))
+        return pd.MultiIndex.from_frame(self.export[marks]).isin(pd.MultiIndex.from_frame(found[marks]))
 
     def settled(self) -> Ledger:
         if self.questions:

@@ -1,4 +1,4 @@
-"""The page of a training or an update: what was read, how the model before did, and whether the market has moved."""
+"""The page of a training or an update: what became of each row, how the forecasts did, and how the market has moved."""
 
 from typing import Any
 
@@ -7,33 +7,40 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from adapt_kedro.auctions.books.entries import CONFLICT, CORRECTED, WITHDRAWN
 from adapt_kedro.auctions.decisions.review import LONGER, MARKET, SHORTER, UNCHANGED
+from adapt_kedro.auctions.reports.glossary import terms
 from adapt_kedro.auctions.reports.look import BLUE, GREY
-from adapt_kedro.auctions.reports.wording import (
-    MADE_UP,
-    MONEY_TERMS,
-    above_or_below,
-    counted,
-    money,
-    money_range,
-    some_of,
-)
+from adapt_kedro.auctions.reports.wording import MADE_UP, above_or_below, counted, money, money_range, some_of
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Headline, Part, Section, Table, render_report
 
 MOST_SITES = 4
-# A level is worth a mention if it is this far from the history's average, and surely on that side of it.
+# A level, or a change of forecast, is worth a mention from this size.
 NOTABLE = 0.03
 TERMS = {
-    **{name: MONEY_TERMS[name] for name in ("revenue", "range")},
+    **terms("revenue", "actual", "range"),
     "finding": (
-        "Whether these auctions lasted longer or shorter than forecast, beyond what luck explains. It goes by all of "
+        "Whether these auctions drew more or fewer bids than expected, beyond what luck explains. It goes by all of "
         "them, so one huge auction can move the revenue and not the finding. In a steady market, at most about 1 "
         "report in 20 has a false alarm."
     ),
     "level": "How long auctions last, against the history's average for the same products, prices and rules.",
-    "configuration": "One product at one price under one rule, with its site and covariates.",
 }
+OUTCOME_WORDS = {
+    "added": "new",
+    "repeated": "already known",
+    "finished": "finished since the last export",
+    "corrected": "corrected",
+    "withdrawn": "cancelled",
+    "in_conflict": "in conflict, and left out",
+    "set_aside": "impossible, and left out",
+}
+
+
+def outcome_counts(summary: dict[str, Any]) -> pd.DataFrame:
+    counts = {words: summary[name] for name, words in OUTCOME_WORDS.items() if summary[name] or name == "added"}
+    return pd.DataFrame({"rows": list(counts.values()), "that are": list(counts)})
 
 
 def verdict(summary: dict[str, Any], groups: pd.DataFrame, levels: pd.DataFrame) -> list[str]:
@@ -50,6 +57,7 @@ def verdict(summary: dict[str, Any], groups: pd.DataFrame, levels: pd.DataFrame)
 
 def train_report(
     summary: dict[str, Any],
+    reconciliation: pd.DataFrame,
     groups: pd.DataFrame,
     levels: pd.DataFrame,
     set_aside: pd.DataFrame,
@@ -58,20 +66,23 @@ def train_report(
 ) -> str:
     headlines = [Headline("Auctions in the model", f"{summary['auctions']:,}", _sizes(summary))]
     sections = []
+    if summary["rows"] != summary["added"]:
+        sections.append(Section("What became of each row", _outcomes(summary, reconciliation)))
     if check := summary["check"]:
+        to_come = f"running auctions may bring {money(check['revenue_to_come'])} more" * bool(check["running"])
         expected = f"range {money_range(check['revenue_p10'], check['revenue_p90'])}"
         headlines += [
             Headline("New auctions", f"{check['auctions']:,}"),
-            Headline("Their forecast revenue", money(check["revenue_mean"]), expected),
-            Headline("Their actual revenue", money(check["revenue_actual"]), _against_forecast(check)),
+            Headline("Their actual revenue", money(check["revenue_actual"]), to_come),
+            Headline("Expected of them", money(check["revenue_mean"]), expected),
         ]
-        sections.append(Section("The new auctions, against the last model's forecast", [_groups_table(groups)]))
+        sections.append(Section("Has the market moved?", [_groups_table(groups)]))
     for title, rows, dataset, advice in (
         (
             "Impossibly long auctions",
             too_long,
             "too_long",
-            "They are kept, but are in no revenue on this page.",
+            "The model takes them for auctions of a usual length that had not ended. Their bids are in no revenue here.",
         ),
         ("Rows set aside", set_aside, "set_aside", "The model has not seen them."),
     ):
@@ -85,24 +96,27 @@ def train_report(
 
 
 def _sizes(summary: dict[str, Any]) -> str:
+    sites = f" on {len(summary['sites'])} sites" * (len(summary["sites"]) > 1)
     running = f"; {summary['running']:,} still running" * bool(summary["running"])
-    return f"of {counted(summary['configurations'], 'configuration')}{running}"
+    no_bids = f"; {summary['no_bids']:,} closed with no bid" * bool(summary["no_bids"])
+    return f"of {counted(summary['products'], 'product')}{sites}{running}{no_bids}"
 
 
 def _what_was_learned(summary: dict[str, Any]) -> str:
-    total = counted(summary["auctions"], "auction")
-    others = {
-        "finished": "finished a running auction",
-        "corrected": "corrected a known one",
-        "repeated": "told nothing new",
-    }
-    rest = [f"{summary[name]:,} {words}" for name, words in others.items() if summary[name]]
-    rows = f" Of the other rows, {some_of(rest)}." * bool(rest)
+    cancelled = summary["withdrawn"] - summary["taken_out"]
+    others = [
+        (summary["finished"], "It saw {} finish.", "running auction"),
+        (summary["corrected"], "It corrected {}.", "known auction"),
+        (summary["taken_out"], "It took out {}, now cancelled.", "known auction"),
+        (cancelled, "It skipped {}.", "cancelled auction"),
+        (summary["repeated"], "It already had {}.", "row"),
+    ]
+    rest = "".join(f" {sentence.format(counted(count, noun))}" for count, sentence, noun in others if count)
     if summary["update"]:
         added = counted(summary["added"], "new auction")
-        return f"The model learned from {added}, and now has {summary['auctions']:,}.{rows}"
+        return f"The model learned from {added}, and now has {summary['auctions']:,}.{rest}"
     running = f", {summary['running']:,} of them still running" * bool(summary["running"])
-    return f"The model learned from {total}{running}.{rows}"
+    return f"The model learned from {counted(summary['auctions'], 'auction')}{running}.{rest}"
 
 
 def _faults(summary: dict[str, Any]) -> str:
@@ -110,40 +124,62 @@ def _faults(summary: dict[str, Any]) -> str:
         "synthetic": MADE_UP,
         "too_long": f"Check the bids of {counted(summary['too_long'], 'impossibly long auction')}: see the report.",
         "set_aside": f"It went on without {counted(summary['set_aside'], 'impossible row')}: see the report.",
+        "in_conflict": f"It went on without {counted(summary['in_conflict'], 'row')} in conflict: see the report.",
         "left_out": f"It left out {counted(summary['left_out'], 'auction')} that the source marks as wrong.",
     }
     return " ".join(sentence for name, sentence in sentences.items() if summary[name])
 
 
-def _against_forecast(check: dict[str, float]) -> str:
-    return f"{above_or_below(check['revenue_actual'] / check['revenue_mean'])} the forecast"
+def _outcomes(summary: dict[str, Any], reconciliation: pd.DataFrame) -> list[Part]:
+    notable = reconciliation[reconciliation["outcome"].isin([CORRECTED, WITHDRAWN, CONFLICT])]
+    shown = notable.filter(["row", "auction_id", "product", "outcome", "reason"])
+    caption = "The rows to check. Every row's outcome is in the table train.reconciliation."
+    return [outcome_counts(summary), *[Table(shown, caption=caption, rest="train.reconciliation")] * bool(len(shown))]
 
 
 def _how_it_did(check: dict[str, float]) -> str:
-    actual, low, high = check["revenue_actual"], check["revenue_p10"], check["revenue_p90"]
-    place = "inside" if low <= actual <= high else "outside"
-    running = f" That counts {check['running']:,} still running at what they should reach." * bool(check["running"])
+    in_the_end = check["revenue_actual"] + check["revenue_to_come"]
+    low, high = check["revenue_p10"], check["revenue_p90"]
+    taken = (
+        f"The actual revenue of the {counted(check['auctions'], 'new auction')} was {money(check['revenue_actual'])}."
+    )
+    if check["running"]:
+        taken += (
+            f" The {check['running']:,} still running may bring {money(check['revenue_to_come'])} more, which would "
+            f"make {money(in_the_end)}."
+        )
     return (
-        f"Before seeing the {counted(check['auctions'], 'new auction')}, the last model forecast a revenue of "
-        f"{money(check['revenue_mean'])}. The actual revenue was {money(actual)}: {_against_forecast(check)}, and "
-        f"{place} its range of {money_range(low, high)}.{running}"
+        f"{taken} That is {above_or_below(in_the_end / check['revenue_mean'])} the {money(check['revenue_mean'])} that "
+        f"the model before would have expected of them, and {'inside' if low <= in_the_end <= high else 'outside'} its "
+        f"range of {money_range(low, high)}."
     )
 
 
 def _where_it_moved(groups: pd.DataFrame) -> str:
-    market, parts = groups["finding"].iloc[0], groups.iloc[1:]
+    market, parts = groups.iloc[0], groups.iloc[1:]
     names = _names(parts)
     moved = [
         f"{way} for {some_of(list(names[parts['finding'] == way]))}"
         for way in (LONGER, SHORTER)
         if way in set(parts["finding"])
     ]
-    if market != UNCHANGED:
+    if market["finding"] != UNCHANGED:
         where = f" They were most clearly {'; and '.join(moved)}." * bool(moved)
-        return f"The market has drifted: auctions lasted {market} than forecast.{where} The model now knows this."
+        drift = f"The market has drifted: auctions lasted {market['finding']} than expected.{where}"
+        return f"{drift} {_how_it_followed(market, 'the same auctions')}"
     if moved:
-        return f"Part of the market has drifted: auctions lasted {'; and '.join(moved)}. The model now knows this."
+        clearest = parts[parts["finding"] != UNCHANGED].iloc[0]
+        drift = f"Part of the market has drifted: auctions lasted {'; and '.join(moved)}."
+        return f"{drift} {_how_it_followed(clearest, names[clearest.name])}"
     return "There is no sign that the market has drifted, as a whole or in any part."
+
+
+def _how_it_followed(group: pd.Series, name: str) -> str:
+    """What the new model really forecasts, which may be little of the change: it can take a week for a passing one."""
+    change = group["revenue_forecast_now"] / group["revenue_forecast"]
+    if abs(change - 1) < NOTABLE:
+        return f"The new model's forecast for {name} has hardly moved. It will follow if the change lasts."
+    return f"The new model's forecast for {name} is {above_or_below(change, 'higher', 'lower')}."
 
 
 def _names(groups: pd.DataFrame) -> pd.Series:
@@ -170,21 +206,20 @@ def _trend(levels: pd.DataFrame) -> str:
 
 
 def _groups_table(groups: pd.DataFrame) -> Table:
+    amounts = {
+        "actual revenue": groups["revenue_actual"],
+        **({"may still come": groups["revenue_to_come"]} if groups["revenue_to_come"].any() else {}),
+        "expected before": groups["revenue_forecast"],
+        "expected from now on": groups["revenue_forecast_now"],
+    }
     rows = pd.DataFrame(
-        {
-            "part": _names(groups),
-            "finding": groups["finding"],
-            "revenue against forecast": groups["revenue_actual"] / groups["revenue_forecast"] - 1,
-            "auctions": groups["auctions"],
-            "forecast revenue": groups["revenue_forecast"],
-            "actual revenue": groups["revenue_actual"],
-        }
+        {"part": _names(groups), "finding": groups["finding"], "auctions": groups["auctions"], **amounts}
     )
-    formats = {"revenue against forecast": "{:+z,.0%}", "auctions": "{:,}"}
     return Table(
         rows,
-        formats | dict.fromkeys(["forecast revenue", "actual revenue"], money),
-        "The whole market, and then its parts, the most surprising first. Parts with under 10 auctions are left out.",
+        {"auctions": "{:,}"} | dict.fromkeys(amounts, money),
+        "The new auctions, and what the model before and the new one expect of them: the whole market, and then its "
+        "parts, the most surprising first. Parts with under 10 auctions are left out.",
         groups["finding"] != UNCHANGED,
         "train.check",
     )
@@ -222,6 +257,7 @@ def _what_was_read(summary: dict[str, Any], reading: dict[str, Any]) -> list[Par
     notes += [f"Covariates: {', '.join(summary['covariates'])}."] * bool(summary["covariates"])
     options = [f"{name} is {value}" for name, value in reading["options"].items() if not isinstance(value, dict)]
     notes += [f"Options: {', '.join(options)}."] * bool(options)
-    if sources and "auction_id" not in sources:
-        notes.append("There is no auction_id, so the next export must hold only new auctions.")
+    notes += [f"Sites: {some_of(summary['sites'])}."] * bool(summary["sites"])
+    if sources and "auction_id" not in sources and "date" not in reading["headers"]:
+        notes.append("There is no auction_id and no date, so the next export must hold only new auctions.")
     return [*parts, *[notes] * bool(notes)]

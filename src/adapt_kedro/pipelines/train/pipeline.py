@@ -3,16 +3,23 @@
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.auctions.reports.train import train_report
-from adapt_kedro.pipelines.train.nodes import fit, read_auctions
+from adapt_kedro.pipelines.train.nodes import check_drift, fit, open_model, read_auctions, reconcile, summarise
 
 
 def create_pipeline() -> Pipeline:
     nodes = [
         Node(
+            open_model,
+            ["history_input", "previous_model", "params:train", "params:encoder"],
+            "train.before",
+            name="train.open_model",
+            tags="read",
+        ),
+        Node(
             read_auctions,
             [
                 "history_input",
-                "previous_model",
+                "train.before",
                 "params:train",
                 "params:reading",
                 "params:source",
@@ -26,33 +33,65 @@ def create_pipeline() -> Pipeline:
                 "train.auctions",
                 "train.true_distributions",
                 "train.set_aside",
-                "train.too_long",
+                "train.file_rows",
                 "train.reading_json",
             ],
             name="train.read_auctions",
             tags="read",
         ),
         Node(
-            fit,
+            reconcile,
             [
                 "history_input",
-                "previous_model",
-                "params:train",
-                "params:encoder",
+                "train.before",
                 "train.configurations",
                 "train.auctions",
-                "train.set_aside",
-                "train.too_long",
-                "train.reading_json",
+                "train.file_rows",
+                "params:train",
+                "params:reading",
+                "params:encoder",
             ],
-            ["model", "train.check", "train.levels", "train.summary_json"],
+            ["train.entry", "train.reconciliation", "train.too_long"],
+            name="train.reconcile",
+            tags="read",
+        ),
+        Node(
+            fit,
+            ["history_input", "train.entry", "train.configurations", "train.reading_json", "params:train"],
+            ["model", "train.levels"],
             name="train.fit",
             tags="fit",
+        ),
+        Node(
+            check_drift,
+            ["train.before", "train.entry", "model", "train.configurations", "params:train"],
+            ["train.check", "train.drift"],
+            name="train.check_drift",
+            tags="score",
+        ),
+        Node(
+            summarise,
+            [
+                "model",
+                "train.before",
+                "train.auctions",
+                "train.reconciliation",
+                "train.set_aside",
+                "train.too_long",
+                "train.drift",
+                "train.check",
+                "train.levels",
+                "params:train",
+            ],
+            "train.summary_json",
+            name="train.summarise",
+            tags="report",
         ),
         Node(
             train_report,
             [
                 "train.summary_json",
+                "train.reconciliation",
                 "train.check",
                 "train.levels",
                 "train.set_aside",
