@@ -54,7 +54,8 @@ def test_the_raw_export_reads_alike_in_cents_and_in_dollars(file, increment, fee
         "fixed_price": [0, 0, 19.99],
         "duration": [29, 1001, 300],
         "finished": True,
-        "date": pd.to_datetime(["2009-02-01 10:17", "2009-03-01 23:05", "2009-04-01 00:00"]),
+        "date": pd.to_datetime(["2009-02-01 17:17", "2009-03-02 07:05", "2009-04-01 07:00"]),
+        "utc_offset": [-7.0, -8, -7],
     }
     auctions = read_auctions(path)
     pd.testing.assert_frame_equal(auctions, pd.DataFrame(expected))

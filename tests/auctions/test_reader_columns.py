@@ -174,6 +174,7 @@ def test_quantities_are_counts(cell, message):
 def test_an_impossibly_long_auction_is_named_and_kept(caplog):
     export = read_export(CASES / "outlier.csv", Reading())
     assert (export.too_long["row"].tolist(), export.auctions["duration"][0]) == ([2], 1_000_000)
+    read_auctions(CASES / "outlier.csv")
     assert "outlier.csv has 1 impossibly long auction" in caplog.text
     assert "row 2: 1,000,000 bids" in caplog.text
     assert read_export(CASES / "heavy_tail.csv", Reading()).too_long.empty

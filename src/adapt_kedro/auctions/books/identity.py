@@ -1,5 +1,6 @@
 """What makes two names, categories, ids or times the same. Nothing else in the project decides that."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
@@ -14,6 +15,9 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 ZONE_STEP, FARTHEST_ZONE = 15 * MINUTE, 14 * HOUR
 UNDATED, TO_THE_DAY, TO_THE_MINUTE, TO_THE_SECOND = range(4)
 
+# The apostrophe by which a CSV, ours too, keeps a spreadsheet from running "+50 bids" as a formula.
+_GUARD = re.compile(r"(?:^|(?<=;))'(?=\s*[-=+@])")
+
 Keys = Callable[[pd.Series], pd.Series]
 
 
@@ -27,7 +31,7 @@ def name_keys(names: pd.Series) -> pd.Series:
 def _name_key(name: str) -> str:
     # By way of capitals, so that the Turkish ı and İ come back as they went.
     folded = unicodedata.normalize("NFKC", name).upper().casefold().replace("i\u0307", "i")
-    return " ".join(folded.split())
+    return " ".join(_GUARD.sub("", folded).split())
 
 
 def id_keys(ids: pd.Series) -> pd.Series:

@@ -1,7 +1,7 @@
 """Every auction that a model has seen, each once and as it was last reported."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
@@ -46,17 +46,8 @@ class Ledger:
     One that closed with no bid has a duration of 0. Those from a model of format 1 may have a `count`."""
     batches: pd.DataFrame
     """The fit and each update: its rows, and how many had each outcome."""
-    withdrawn: pd.DataFrame = field(default_factory=pd.DataFrame)
+    withdrawn: pd.DataFrame
     """The cancelled auctions, written out in full. Nothing is learned from them."""
-
-    def __post_init__(self) -> None:
-        if "configuration" not in self.auctions:
-            self.auctions["configuration"] = self.auctions["listing"]
-        self.auctions["listing"] = self.auctions["configuration"]
-
-    @property
-    def listings(self) -> pd.DataFrame:
-        return self.configurations
 
     @classmethod
     def empty(cls, covariates: Sequence[str]) -> Self:
@@ -160,7 +151,7 @@ class Ledger:
     def to_records(self, rows: np.ndarray | slice = slice(None)) -> pd.DataFrame:
         auctions = self.auctions.iloc[rows].reset_index(drop=True)
         described = self.configurations.iloc[auctions["configuration"]].reset_index(drop=True)
-        return pd.concat([described, auctions.drop(columns=["configuration", "listing"])], axis=1)
+        return pd.concat([described, auctions.drop(columns="configuration")], axis=1)
 
     def _of_records(self, books: pd.DataFrame, batches: pd.DataFrame) -> Self:
         # A covariate that was empty so far has just shown that it is text.

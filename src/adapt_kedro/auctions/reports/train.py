@@ -82,7 +82,7 @@ def train_report(
             "Impossibly long auctions",
             too_long,
             "too_long",
-            "The model takes them for auctions of a usual length that had not ended. Their bids are in no revenue here.",
+            "The model counts each as having outlasted a usual length. Their bids are in no revenue here.",
         ),
         ("Rows set aside", set_aside, "set_aside", "The model has not seen them."),
     ):
