@@ -23,9 +23,15 @@ _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
   filepath: ${_results}/{run}/embeddings.parquet
   metadata: {kedro-viz: {layer: I. product embedding}}
 
-"{run}.game_parameters":
+"{run}.infernets":
+  type: adapt_kedro.datasets.ArraysDataset
+  filepath: ${_results}/{run}/infernets.safetensors
+  metadata: {kedro-viz: {layer: II. game theory}}
+
+# game_parameters, own_parameters, annealed_parameters, tail_parameters
+"{run}.{kind}_parameters":
   <<: *table
-  filepath: ${_results}/{run}/game_parameters.parquet
+  filepath: ${_results}/{run}/{kind}_parameters.parquet
   metadata: {kedro-viz: {layer: II. game theory}}
 
 "{run}.game_distributions":
@@ -33,15 +39,49 @@ _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
   filepath: ${_results}/{run}/game_distributions.parquet
   metadata: {kedro-viz: {layer: II. game theory}}
 
-"{run}.mdn_mixtures":
-  <<: *table
-  filepath: ${_results}/{run}/mdn_mixtures.parquet
+"{run}.mdns":
+  type: adapt_kedro.datasets.ArraysDataset
+  filepath: ${_results}/{run}/mdns.safetensors
   metadata: {kedro-viz: {layer: III. duration networks}}
 
-"{run}.forecaster_hazards":
+# mdn_mixtures; and release 0.1.0's forecaster_mixtures
+"{run}.{kind}_mixtures":
   <<: *table
-  filepath: ${_results}/{run}/forecaster_hazards.parquet
+  filepath: ${_results}/{run}/{kind}_mixtures.parquet
   metadata: {kedro-viz: {layer: III. duration networks}}
+
+# forecaster_hazards, outside_hazards
+"{run}.{kind}_hazards":
+  <<: *table
+  filepath: ${_results}/{run}/{kind}_hazards.parquet
+  metadata: {kedro-viz: {layer: III. duration networks}}
+
+"{run}.fit_times":
+  <<: *table
+  filepath: ${_results}/{run}/fit_times.parquet
+  metadata: {kedro-viz: {layer: scores}}
+
+# Under --only-missing-outputs, a node that runs again keeps those of its earlier fits that nothing has changed.
+
+"{run}.earlier_infernets":
+  type: adapt_kedro.datasets.Earlier
+  dataset: "{run}.infernets"
+  only_when_resuming: true
+
+"{run}.earlier_mdns":
+  type: adapt_kedro.datasets.Earlier
+  dataset: "{run}.mdns"
+  only_when_resuming: true
+
+"{run}.earlier_outside_hazards":
+  type: adapt_kedro.datasets.Earlier
+  dataset: "{run}.outside_hazards"
+  only_when_resuming: true
+
+"{run}.earlier_fit_times":
+  type: adapt_kedro.datasets.Earlier
+  dataset: "{run}.fit_times"
+  only_when_resuming: true
 
 "{run}.calibration":
   <<: *table
@@ -52,11 +92,6 @@ _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
   <<: *table
   filepath: ${_results}/{run}/summary.parquet
   metadata: {kedro-viz: {layer: scores}}
-
-"reproduce.{kind}_parameters":
-  <<: *table
-  filepath: ${_results}/reproduce/{kind}_parameters.parquet
-  metadata: {kedro-viz: {layer: II. game theory}}
 
 reproduce.inference_summary:
   <<: *table

@@ -41,21 +41,28 @@ mdn:
   patience: 15
   refit_epochs: 10
 
+# A protocol, a method or a game of your own goes in these lists by its import path: see docs/methods.md.
 domain_shift:
-  protocols: [unseen_site, lowest_increment, lowest_fee, increment_shift, fee_shift]
-  methods: [GT1, GT2, GT3, EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
-  theory_time: true  # whether MB-MDN gives its scales as multiples of v / (b + d)
+  protocols: [unseen_site, unseen_category, lowest_increment, lowest_fee, increment_shift, fee_shift]
+  methods: [GT1, GT2, GT3, GT1+TAIL, GT2+TAIL, EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
+  theory_time: true    # whether MB-MDN gives its scales as multiples of v / (b + d)
+  count_equally: null  # auctions or configurations; null is the auctions where they have an order
+  forecaster: {}       # ADAPT+'s ForecasterSettings, as in domain_shift.forecaster.drift=null
 
 reproduce:
   protocols: [random]
-  methods:
-    [GT1, SA-Avg, SA-Unified, GT2, GT3, GT1+MDN, GT2+MDN, EMB+MDN, GT1+EMB+MDN, GT2+EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
+  methods: [GT1, SA-Avg, SA-Unified, GT2, GT3, GT1+TAIL, SA-Avg+TAIL, SA-Unified+TAIL, GT2+TAIL, GT3+TAIL,
+            GT1+MDN, GT2+MDN, EMB+MDN, GT1+EMB+MDN, GT2+EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
   theory_time: false  # in bids, as in the paper
+  count_equally: null
+  forecaster: {}
 
 backtest:
   protocols: [time, unseen_product, unseen_increment, unseen_fee]
   methods: [GT1, ADAPT, ADAPT+]
   theory_time: true
+  count_equally: null
+  forecaster: {}
 
 rule_change:
   column: null     # bid_fee or bid_increment; null is the fee, unless there is only one
@@ -63,3 +70,4 @@ rule_change:
   sizes: [0, 4, 8, 16, 32, 64, 128]  # configurations of the new rule
   new_site: null   # null is the site that appeared last, if there are several
   site_sizes: [0, 10, 30, 100, 300, 1000, 3000]  # auctions of the new site
+  forecaster: {}

@@ -3,4 +3,4 @@ auctions: null
 
 # Bidoo has one rule, so alone it can shift only in time and in products.
 domain_shift:
-  protocols: [time, unseen_product]
+  protocols: [time, schedules, unseen_product, unseen_category]

@@ -34,10 +34,10 @@ def scores(folder, env=None):
     return open_catalog(env, folder).load("domain_shift.scores")
 
 
-def test_every_method_is_scored_on_both_shifts(shifted, open_page):
+def test_every_method_is_scored_on_every_shift(shifted, open_page):
     table = scores(shifted)
-    methods = {"GT1", "GT2", "GT3", "EMB+MDN", "GT1+GT2+MDN", "ADAPT", "ADAPT+", "Truth"}
-    assert table.groupby(["protocol", "seed"])["method"].agg(set).tolist() == [methods] * 4
+    methods = {"GT1", "GT2", "GT3", "GT1+TAIL", "GT2+TAIL", "EMB+MDN", "GT1+GT2+MDN", "ADAPT", "ADAPT+", "Truth"}
+    assert table.groupby(["protocol", "seed"])["method"].agg(set).tolist() == [methods] * 9
     assert np.isfinite(table[["nll", "kl", "crps", "floor_share"]]).all(axis=None)
     assert set(table.loc[table.groupby(["protocol", "seed"])["nll"].idxmin(), "method"]) == {"Truth"}
     assert "Data: synthetic market" in open_page(shifted / "domain_shift" / "report.html")
@@ -60,6 +60,7 @@ def test_the_real_sites_have_their_own_folder_and_the_sound_shifts_lead(run_kedr
     assert summary[["protocol", "nll", "mislabelled_share"]].to_numpy().tolist() == [
         ["swoopo_to_bidoo", 7.353, 0],
         ["bidoo_to_swoopo", 6.586, 0],
+        ["unseen_category", 6.586, 0],
         ["lowest_increment", 9.267, 0],
         ["lowest_fee", 6.584, 0],
         ["increment_shift", 10.014, 0.398],
@@ -75,7 +76,7 @@ def test_results_of_other_parameters_are_never_mixed(run_kedro, shifted, copy):
         run_kedro("domain_shift", copy, changed, from_nodes=["domain_shift.score"])
     assert contents(copy) == contents(shifted)
     run_kedro("domain_shift", copy, changed, only_missing_outputs=True)
-    assert scores(copy)["method"].tolist() == ["GT1", "Truth"] * 2
+    assert scores(copy)["method"].tolist() == ["GT1", "Truth"] * 7
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_scores(run_kedro, shifted, tmp_path):

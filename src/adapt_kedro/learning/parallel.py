@@ -36,6 +36,8 @@ def parallel_map(
     function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], compute: Compute, label: str
 ) -> list[Result]:
     """`[function(*task) for task in tasks]`, with a progress bar."""
+    if not tasks:
+        return []
     with _backend(compute):
         calls = (delayed(_on_one_thread)(function, task) for task in tasks)
         results = Parallel(return_as="generator", batch_size=1)(calls)

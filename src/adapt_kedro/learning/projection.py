@@ -1,16 +1,29 @@
 """Principal components, learned from training rows only."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.decomposition import PCA
 
 
-def principal_components(vectors: np.ndarray, count: int) -> Callable[[np.ndarray], np.ndarray]:
-    """A map to `count` components, scaled together so that the first has unit variance; zeros where there are none."""
-    if not np.ptp(vectors, axis=0).any():
-        return lambda values: np.zeros((len(values), count))
-    fitted = PCA(min(count, *vectors.shape), svd_solver="covariance_eigh").fit(vectors.astype(float))
-    variances = fitted.explained_variance_
-    scales = (variances > 1e-10) / np.sqrt(variances[0])
-    return lambda values: np.pad(fitted.transform(values) * scales, ((0, 0), (0, count - len(scales))))
+class Projection(NamedTuple):
+    """Its components are scaled together, so that the first has unit variance. It gives zeros where there are none."""
+
+    mean: np.ndarray
+    components: np.ndarray
+    scales: np.ndarray
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        return (vectors @ self.components.T - self.mean @ self.components.T) * self.scales
+
+
+def principal_components(vectors: np.ndarray, count: int) -> Projection:
+    # Here, because a saved model projects without scikit-learn, which is slow to import.
+    from sklearn.decomposition import PCA
+
+    mean, components, scales = np.zeros(vectors.shape[1]), np.zeros((count, vectors.shape[1])), np.zeros(count)
+    if np.ptp(vectors, axis=0).any():
+        found = min(count, *vectors.shape)
+        fitted = PCA(found, svd_solver="covariance_eigh").fit(vectors.astype(float))
+        mean, components[:found], variances = fitted.mean_, fitted.components_, fitted.explained_variance_
+        scales[:found] = (variances > 1e-10) / np.sqrt(variances[0])
+    return Projection(mean, components, scales)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from adapt_kedro.learning.schedule import Schedule
+from adapt_kedro.learning.states import Arrays
 
 # One far-off duration can give a gradient large enough to freeze Adam's step size, or to overflow.
 MOST_GRADIENT = 2.0
@@ -25,6 +26,16 @@ def seeded(seed: int) -> Iterator[None]:
     with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         yield
+
+
+def weights_of(model: nn.Module) -> Arrays:
+    return {name: value.numpy() for name, value in model.state_dict().items()}
+
+
+def load_weights(model: nn.Module, weights: Arrays) -> None:
+    """The model is then ready to predict."""
+    model.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    model.eval()
 
 
 def train(

@@ -61,5 +61,5 @@ def test_infernet_learns_which_products_draw_which_bidders():
     known, test = (history.take(part) for part in np.split(np.arange(400), [320]))
     network = fit_infernet(GAMES["GT2"], known, np.arange(320) >= 260, vectors, InferNetSettings(), seed=0)
     best = records.true_distributions["nll"][320:].mean()
-    excess = exact_nll(network.infer(test.configurations), test).mean() - best
+    excess = exact_nll(network.infer(test.configurations, vectors), test).mean() - best
     assert excess < 0.3 * (exact_nll(GAMES["GT1"].bidders(len(test)), test).mean() - best)

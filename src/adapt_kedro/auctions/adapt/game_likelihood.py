@@ -17,7 +17,7 @@ from torch.nn.functional import logsigmoid
 from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.equilibrium import Stakes
 from adapt_kedro.auctions.theory.indifference import stop_log_odds
-from adapt_kedro.auctions.theory.parameters import Bidders
+from adapt_kedro.auctions.theory.parameters import Bidders, Utility
 from adapt_kedro.learning.quadrature import two_point_rule
 
 # Each cell costs two solutions of equation (2).
@@ -64,10 +64,10 @@ class GameLikelihood:
     def take(self, index: Any) -> Self:
         return type(self)(self.terms.take(index), self.rounds[index], self.weights[index])
 
-    def nll(self, bidders: Bidders) -> Tensor:
+    def nll(self, bidders: Bidders, utility: Utility | None = None) -> Tensor:
         """Each configuration's mean negative log-likelihood. `bidders` may have leading dimensions of its own."""
         terms = self.terms.take((..., None))
-        z = stop_log_odds(self.rounds, terms.prize, terms.fee, terms.increment, bidders.take((..., None)))
+        z = stop_log_odds(self.rounds, terms.prize, terms.fee, terms.increment, bidders.take((..., None)), utility)
         running, stopping = z.chunk(2, dim=-1)
         return -(torch.cat([logsigmoid(-running), stopping], dim=-1) * self.weights).sum(-1)
 

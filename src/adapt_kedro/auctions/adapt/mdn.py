@@ -1,21 +1,30 @@
 """MB-MDN: the paper's multi-branch mixture density network (its Figure 3), trained on equation (6)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from adapt_kedro.auctions.adapt.descriptions import Describer
 from adapt_kedro.auctions.adapt.mixture_likelihood import MixtureLikelihood
 from adapt_kedro.auctions.adapt.settings import MdnSettings
+from adapt_kedro.auctions.adapt.variants import EMBEDDING
 from adapt_kedro.auctions.adapt.weibull import WeibullMixture
-from adapt_kedro.auctions.records import History
+from adapt_kedro.auctions.records import History, theory_bids
 from adapt_kedro.auctions.theory.bins import BINS
+from adapt_kedro.learning.states import State
 from adapt_kedro.learning.threads import one_thread
-from adapt_kedro.learning.training import seeded, train
+from adapt_kedro.learning.training import load_weights, seeded, train, weights_of
 
 KERNEL_WIDTH, STRIDE = 9, 3
 LOG_SHAPE_LIMIT = 2.5
+
+# For each game, its `Equilibrium.masses` for the configurations at hand.
+Masses = Mapping[str, np.ndarray]
 
 
 def stack_inputs(vectors: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
@@ -64,10 +73,6 @@ class MultiBranchMdn(nn.Module):
         shape = log_shape.clamp(-LOG_SHAPE_LIMIT, LOG_SHAPE_LIMIT).exp()
         return WeibullMixture(logits.log_softmax(0), shape, log_scale + log_unit)
 
-    @torch.no_grad()
-    def predict(self, stack: Tensor, unit: np.ndarray) -> WeibullMixture:
-        return self(stack, torch.tensor(unit).log()).double()
-
 
 def _head(features: int, start: Tensor) -> nn.Linear:
     head = nn.Linear(features, len(start))
@@ -76,17 +81,74 @@ def _head(features: int, start: Tensor) -> nn.Linear:
     return head
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """What MB-MDN reads of a configuration: a row for each game or the embedding, and the unit of its scales."""
+
+    names: tuple[str, ...]
+    describe: Describer | None
+    in_theory_time: bool
+
+    def stack(self, configurations: pd.DataFrame, embeddings: pd.DataFrame, masses: Masses) -> tuple[Tensor, Tensor]:
+        # As P(N > n), an auction longer than any in training looks like the longest; as masses, like none at all.
+        vectors = {game: 1 - masses[game].cumsum(axis=1) for game in self.names if game != EMBEDDING}
+        if self.describe is not None:
+            vectors[EMBEDDING] = self.describe(configurations, embeddings)[:, :BINS]
+        return stack_inputs([vectors[name] for name in self.names])
+
+    def unit(self, configurations: pd.DataFrame) -> np.ndarray:
+        return theory_bids(configurations) if self.in_theory_time else np.ones(len(configurations))
+
+
+@dataclass(frozen=True)
+class FittedMdn:
+    inputs: Inputs
+    network: MultiBranchMdn
+    settings: MdnSettings
+
+    @torch.no_grad()
+    @one_thread()
+    def predict(self, configurations: pd.DataFrame, embeddings: pd.DataFrame, masses: Masses) -> WeibullMixture:
+        stack, _ = self.inputs.stack(configurations, embeddings, masses)
+        return self.network(stack, torch.tensor(self.inputs.unit(configurations)).log()).double()
+
+    def to_state(self) -> State:
+        return {
+            "inputs": list(self.inputs.names),
+            "describe": self.inputs.describe and self.inputs.describe.to_state(),
+            "in_theory_time": self.inputs.in_theory_time,
+            "settings": self.settings.model_dump(),
+            "weights": weights_of(self.network),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        describe = state["describe"] and Describer.from_state(state["describe"])
+        inputs, settings = Inputs(tuple(state["inputs"]), describe, state["in_theory_time"]), state["settings"]
+        lengths = [min(describe.width, BINS) if name == EMBEDDING else BINS for name in inputs.names]
+        with seeded(0):
+            network = MultiBranchMdn(torch.arange(BINS) < torch.tensor(lengths)[:, None], 0, MdnSettings(**settings))
+        load_weights(network, state["weights"])
+        return cls(inputs, network, MdnSettings(**settings))
+
+
 @one_thread()
 def fit_mdn(
-    stack: Tensor,
-    mask: Tensor,
-    unit: np.ndarray,
+    names: tuple[str, ...],
     known: History,
     held_out: np.ndarray,
+    embeddings: pd.DataFrame,
+    masses: Masses,
+    theory_time: bool,
     settings: MdnSettings,
     seed: int,
-) -> MultiBranchMdn:
-    """`stack` and `unit` have a row for each `known` configuration. Training stops early on those `held_out`."""
+) -> FittedMdn:
+    """The network whose inputs are `names`. Training stops early on the `known` configurations that are `held_out`."""
+    seen = known.configurations
+    describe = Describer.of(seen, embeddings, settings.embedding_components) if EMBEDDING in names else None
+    # With the embedding alone it is the paper's machine learning without theory.
+    inputs = Inputs(names, describe, theory_time and set(names) != {EMBEDDING})
+    (stack, mask), unit = inputs.stack(seen, embeddings, masses), inputs.unit(seen)
     with seeded(seed):
         network = MultiBranchMdn(mask, float(np.log(known.average(known.duration) / unit).mean()), settings)
     likelihood, log_unit = MixtureLikelihood.of(known), torch.tensor(np.log(unit), dtype=torch.float32)
@@ -95,4 +157,4 @@ def fit_mdn(
         return likelihood.take(rows).nll(network(stack[rows], log_unit[rows]))
 
     train(network, losses, known.weights, held_out, settings, seed)
-    return network
+    return FittedMdn(inputs, network, settings)

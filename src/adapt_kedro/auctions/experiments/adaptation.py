@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
+from adapt_kedro.auctions.distributions import Distribution
 from adapt_kedro.auctions.experiments.network_stage import hazards_of
-from adapt_kedro.auctions.experiments.scores import Distribution
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 from adapt_kedro.auctions.records import CONFIGURATION, RULE, History, sites_of
@@ -92,7 +92,7 @@ class Adapter:
         history = pd.concat(parts, ignore_index=True)
         if "sequence" in history:
             history["sequence"] = history["sequence"].fillna(0)
-        model = Forecaster(covariates=self.fixed.covariates, settings=settings)
+        model = Forecaster(covariates=self.fixed.covariates, settings=settings or self.fixed.settings)
         return model.fit(history if history["finished"].any() else None, self.embeddings)
 
     def _log_likelihoods(self, model: Forecaster, auctions: pd.DataFrame) -> np.ndarray:

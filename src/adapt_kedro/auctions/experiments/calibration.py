@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.experiments.scores import Distribution, log_reached
+from adapt_kedro.auctions.distributions import Distribution
+from adapt_kedro.auctions.experiments.scores import log_reached
 from adapt_kedro.auctions.records import History
 
 INTERVALS = (50, 80, 95)

@@ -1,6 +1,6 @@
 """Differences between methods, with intervals that resample whole products or periods, and seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -8,17 +8,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from adapt_kedro.auctions.experiments.methods import TRUTH
+from adapt_kedro.auctions.experiments.methods import TRUTH, is_peer
 from adapt_kedro.auctions.experiments.protocols import FOLDED, product_codes
 from adapt_kedro.auctions.experiments.scores import KEYS, pool_scores, score_splits
+from adapt_kedro.auctions.records import CONFIGURATION
 
 DRAWS = 2000
 # More products than this are resampled in as many groups.
 MOST_BLOCKS = 1000
+# These protocols' folds are what is resampled, under these names.
+RESAMPLED_FOLDS = {"unseen_category": "categories", "schedules": "schedules"}
+# An item's total in a schedule is scored if it has this many auctions.
+FEWEST_FOR_A_TOTAL = 20
+COMPARED = ["gain", "gain_low", "gain_high", "rival", "lead", "lead_low", "lead_high"]
 SUMMARY = [
-    *("data", "protocol", "method", "nll", "nll_sd", "kl", "crps", "floor_share", "gain", "gain_low", "gain_high"),
-    *("rival", "lead", "lead_low", "lead_high", "bids_ratio", "resampled", "mislabelled_share"),
+    *("protocol", "method", "nll", "nll_sd", "kl", "crps", "floor_share", *COMPARED),
+    *("bids_ratio", "item_error", "resampled", "mislabelled_share", "peer", "data"),
 ]
+DIFFERENCES = ["nll_first", "nll_second", "difference", "low", "high", "resampled"]
 
 
 class Lead(NamedTuple):
@@ -65,13 +72,19 @@ class Resampled:
 
 
 def block_scores(configurations: pd.DataFrame, by_configuration: pd.DataFrame, by_period: pd.DataFrame) -> pd.DataFrame:
-    """Each row's `block`: its period where a protocol tests on several, and otherwise its product."""
-    periodic = by_period[by_period.groupby("protocol")["period"].transform("nunique") > 1]
-    periods = periodic.rename(columns={"period": "block", "auctions": "weight"}).assign(resampled="periods")
-    rest = by_configuration[~by_configuration["protocol"].isin(periodic["protocol"].unique())]
+    """Each row's `block`: its category or schedule, or its period where a test has several, or else its product."""
     product = pd.Series(product_codes(configurations) % MOST_BLOCKS, configurations["configuration"])
-    products = rest.assign(block=rest["configuration"].map(product), resampled="products")
-    return pd.concat([table for table in (products, periods) if len(table)] or [products], ignore_index=True)
+    tables = []
+    for protocol, rows in by_configuration.groupby("protocol", sort=False):
+        periods = by_period[by_period["protocol"] == protocol]
+        folds = next((name for start, name in RESAMPLED_FOLDS.items() if str(protocol).startswith(start)), None)
+        if folds:
+            tables.append(rows.assign(block=rows["seed"], resampled=folds))
+        elif periods["period"].nunique() > 1:
+            tables.append(periods.rename(columns={"period": "block", "auctions": "weight"}).assign(resampled="periods"))
+        else:
+            tables.append(rows.assign(block=rows["configuration"].map(product), resampled="products"))
+    return pd.concat(tables, ignore_index=True)
 
 
 def summarise(configurations: pd.DataFrame, by_configuration: pd.DataFrame, by_period: pd.DataFrame) -> pd.DataFrame:
@@ -91,5 +104,56 @@ def summarise(configurations: pd.DataFrame, by_configuration: pd.DataFrame, by_p
             rival = others.idxmin() if len(others) else method
             gain, lead = (resampled.lead([method], [other]) for other in ("GT1", rival))
             compared.append((protocol, method, *gain, rival, *lead, rows["resampled"].iloc[0]))
-    columns = ["protocol", "method", *SUMMARY[SUMMARY.index("gain") : SUMMARY.index("bids_ratio")], "resampled"]
-    return table.merge(pd.DataFrame(compared, columns=columns), how="left")[SUMMARY]
+    table = table.merge(pd.DataFrame(compared, columns=["protocol", "method", *COMPARED, "resampled"]), how="left")
+    table = table.merge(item_errors(configurations, by_configuration), how="left")
+    return table.assign(peer=table["method"].map(is_peer))[SUMMARY]
+
+
+def item_errors(configurations: pd.DataFrame, by_configuration: pd.DataFrame) -> pd.DataFrame:
+    """On schedules: Σ|forecast − actual| / Σ actual, over each item's total of bids in each schedule."""
+    items = configurations.filter(["configuration", "site", "product", "retail_price"])
+    rows = by_configuration[by_configuration["protocol"].str.startswith("schedules")].merge(items)
+    rows = rows.assign(forecast=rows["forecast_bids"] * rows["auctions"], actual=rows["mean_bids"] * rows["auctions"])
+    totals = rows.groupby(["protocol", "method", "seed", *items.columns[1:]])[["auctions", "forecast", "actual"]].sum()
+    totals = totals[totals["auctions"] >= FEWEST_FOR_A_TOTAL]
+    sums = totals.assign(error=(totals["forecast"] - totals["actual"]).abs()).groupby(["protocol", "method"]).sum()
+    return (sums["error"] / sums["actual"]).rename("item_error").reset_index()
+
+
+def compare_runs(first: Mapping[str, pd.DataFrame], second: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """For each protocol and method, the second run's NLL less the first's, with a paired 95% interval.
+
+    Each run is its tables `configurations`, `configuration_scores` and any `period_scores`. Only the splits that tested
+    the same auctions in both, and weighted them alike, are compared.
+    """
+    runs = {"first": first, "second": second}
+    keys = ["protocol", "method", *(["seen"] if "seen" in first["configuration_scores"] else [])]
+    alike = pd.merge(*(_tested(run, [*keys, "seed"]) for run in runs.values())).drop(columns="tested")
+
+    def stacked(table: str) -> pd.DataFrame:
+        return pd.concat([run[table].merge(alike).assign(run=name) for name, run in runs.items()], ignore_index=True)
+
+    rows = []
+    if len(alike):
+        scores = stacked("configuration_scores").reindex(
+            columns=[*keys, "seed", "configuration", "run", "nll", "weight"]
+        )
+        has_periods = all(len(run.get("period_scores", ())) for run in runs.values())
+        periods = stacked("period_scores") if has_periods else pd.DataFrame(columns=["protocol", "period"])
+        blocks = block_scores(first["configurations"], scores.fillna({"weight": 1.0}), periods)
+        for labels, own in blocks.groupby(keys, sort=False):
+            resampled = Resampled.of(own.assign(method=own["run"]))
+            difference = resampled.lead(["first"], ["second"])
+            rows.append((*labels, *resampled.nll[list(runs)], *difference, own["resampled"].iloc[0]))
+    return pd.DataFrame(rows, columns=[*keys, *DIFFERENCES])
+
+
+def _tested(run: Mapping[str, pd.DataFrame], keys: list[str]) -> pd.DataFrame:
+    """For each of a run's splits and methods, a digest of what it was `tested` on."""
+    scores = run["configuration_scores"].merge(run["configurations"][["configuration", *CONFIGURATION]])
+    # NLL less KL is the entropy of the durations, which no method changes. Release 0.1.0 stored no weights.
+    told = scores[["configuration", *CONFIGURATION, "auctions"]].assign(
+        entropy=(scores["nll"] - scores["kl"]).astype(float).round(6).abs(), weight=scores.get("weight", 1.0)
+    )
+    digests = pd.util.hash_pandas_object(told, index=False).rename("tested")
+    return digests.groupby([scores[key] for key in keys], sort=False).sum().reset_index()

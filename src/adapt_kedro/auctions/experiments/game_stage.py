@@ -3,67 +3,89 @@
 In every stage, what needs torch is imported on use, so that a fault in the input is reported at once.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.adapt.settings import Annealing, InferNetSettings
+from adapt_kedro.auctions.adapt.variants import TAIL
 from adapt_kedro.auctions.embeddings import embeddings_from_table
-from adapt_kedro.auctions.experiments.methods import SA_AVERAGE, SA_UNIFIED, Experiment
-from adapt_kedro.auctions.experiments.splits import Split, build_splits
-from adapt_kedro.auctions.experiments.tables import joined
-from adapt_kedro.auctions.experiments.timing import is_cut
+from adapt_kedro.auctions.experiments.fits import fits_of, train_networks
+from adapt_kedro.auctions.experiments.methods import SA_AVERAGE, SA_UNIFIED
+from adapt_kedro.auctions.experiments.splits import Split, build_splits, with_bids
+from adapt_kedro.auctions.experiments.tables import by_method, joined, rows_of
 from adapt_kedro.auctions.records import History
-from adapt_kedro.auctions.theory.bins import BIN_NAMES, EDGES, bin_masses
-from adapt_kedro.auctions.theory.parameters import GAMES, Bidders
-from adapt_kedro.errors import InputError
+from adapt_kedro.auctions.theory.bins import BIN_NAMES
+from adapt_kedro.auctions.theory.parameters import GAMES, Bidders, Game
+from adapt_kedro.auctions.theory.tail import fit_tail_weight
 from adapt_kedro.learning.parallel import Compute, parallel_map
+from adapt_kedro.learning.states import Arrays, State, to_arrays
 
 PARAMETERS = list(Bidders._fields)
 
 
-def infer_parameters(
+def train_infernets(
     configurations: pd.DataFrame,
     auctions: pd.DataFrame,
     roles: pd.DataFrame,
     embeddings: pd.DataFrame,
-    experiment: Experiment,
+    games: dict[str, Game],
     settings: InferNetSettings,
     compute: Compute,
-) -> pd.DataFrame:
-    vectors = embeddings_from_table(embeddings)
-    tasks = [(split, experiment.games, vectors, settings) for split in build_splits(roles, configurations, auctions)]
-    return joined(parallel_map(infer_split, tasks, compute, "InferNet"))
+    earlier: Arrays | None = None,
+) -> tuple[Arrays, pd.DataFrame]:
+    """InferNet, trained on equation (4) for each game and split; and the bidders that it gives each configuration."""
 
+    def train(game: Game, known: History, held_out: np.ndarray, seed: int, **shared: object) -> State:
+        from adapt_kedro.auctions.adapt.infernet import fit_infernet
 
-def infer_split(split: Split, games: list[str], embeddings: pd.DataFrame, settings: InferNetSettings) -> pd.DataFrame:
-    from adapt_kedro.auctions.adapt.infernet import fit_infernet
+        return fit_infernet(game, known, held_out, seed=seed, **shared).to_state()
 
-    configurations, tables = split.configurations, []
-    for name in games:
-        if GAMES[name].free:
-            network = fit_infernet(GAMES[name], split.known, split.held_out, embeddings, settings, split.seed)
-            bidders = network.infer(configurations)
-        else:
-            bidders = GAMES[name].bidders(len(configurations))
-        tables.append(split.label(bidders.to_table().set_index(configurations.index).reset_index(), name))
-    return joined(tables)
+    def bidders(game: Game, trained: State | None, listings: pd.DataFrame) -> Bidders:
+        from adapt_kedro.auctions.adapt.infernet import InferNet
+
+        if trained is None:
+            return game.bidders(len(listings))
+        return InferNet.from_state(trained["network"], game).infer(listings, vectors)
+
+    vectors, splits = embeddings_from_table(embeddings), build_splits(roles, configurations, auctions)
+    fits = [fit for name in games for fit in fits_of(name, splits)]
+    learned = [fit for fit in fits if games[fit.method].free]
+    tasks = [(games[fit.method], fit.split.known, fit.split.held_out, fit.split.seed) for fit in learned]
+    training = partial(train, embeddings=vectors, settings=settings)
+    networks = train_networks(training, learned, tasks, earlier, compute, "InferNet")
+    tables = [
+        _labelled(bidders(games[fit.method], networks.get(fit.name), split.configurations), split, fit.method)
+        for fit in fits
+        for split in fit.splits
+    ]
+    return to_arrays(networks), joined(tables, ["configuration", *PARAMETERS])
 
 
 def anneal_configurations(
-    configurations: pd.DataFrame, auctions: pd.DataFrame, settings: Annealing, compute: Compute
+    configurations: pd.DataFrame,
+    auctions: pd.DataFrame,
+    methods: tuple[str, ...],
+    settings: Annealing,
+    compute: Compute,
 ) -> pd.DataFrame:
-    """GT2 fitted to each configuration's own auctions, which no split can change."""
+    """For SA-Avg: GT2, annealed on each configuration's own auctions."""
+    if SA_AVERAGE not in methods:
+        return pd.DataFrame(columns=["configuration", *PARAMETERS, "data"])
     from adapt_kedro.auctions.adapt.annealing import anneal_each
 
-    parts = [rows for _, rows in configurations.groupby("data", sort=False)]
-    histories = [
-        History.from_tables(rows, auctions[auctions["configuration"].isin(rows["configuration"])]) for rows in parts
-    ]
-    fitted = parallel_map(
-        anneal_each, [(GAMES["GT2"], history, settings) for history in histories], compute, SA_AVERAGE
+    configurations, auctions = with_bids(configurations, auctions)
+    histories = {
+        data: History.from_tables(rows, auctions[auctions["configuration"].isin(rows["configuration"])])
+        for data, rows in configurations.groupby("data", sort=False)
+    }
+    tasks = [(GAMES["GT2"], history, settings) for history in histories.values()]
+    fitted = zip(histories.items(), parallel_map(anneal_each, tasks, compute, SA_AVERAGE), strict=True)
+    return joined(
+        bidders.to_table().set_index(history.configurations.index).reset_index().assign(data=data)
+        for (data, history), bidders in fitted
     )
-    labels = configurations[["data", "configuration"]]
-    return pd.concat([labels, joined(bidders.to_table() for bidders in fitted)], axis=1)
 
 
 def anneal_parameters(
@@ -71,37 +93,75 @@ def anneal_parameters(
     auctions: pd.DataFrame,
     roles: pd.DataFrame,
     own_parameters: pd.DataFrame,
+    methods: tuple[str, ...],
     settings: Annealing,
     compute: Compute,
 ) -> pd.DataFrame:
-    """SA-Avg's and SA-Unified's parameters for every test configuration."""
-    from adapt_kedro.auctions.adapt.annealing import anneal_unified
+    """One set of GT2's parameters for a split: the mean of the known configurations' own, or annealed on them all."""
 
-    if is_cut(roles).any():
-        raise InputError("SA-Avg fits each configuration on all its auctions, so it cannot follow a split by time.")
-    splits = build_splits(roles, configurations, auctions)
-    tasks = [(GAMES["GT2"], split.known, settings, split.seed) for split in splits]
-    own, tables = own_parameters.set_index("configuration")[PARAMETERS], []
-    for split, unified in zip(splits, parallel_map(anneal_unified, tasks, compute, SA_UNIFIED), strict=True):
-        fits = {SA_AVERAGE: own.loc[split.known.configurations.index], SA_UNIFIED: unified.to_table()}
-        tested = split.test.configurations.index.to_frame(index=False)
-        tables += [split.label(tested.assign(**fit.mean()), method) for method, fit in fits.items()]
-    return joined(tables)
+    def anneal(method: str, known: History, is_whole: bool, seed: int) -> pd.Series:
+        from adapt_kedro.auctions.adapt.annealing import anneal_each, anneal_unified
+
+        if method == SA_UNIFIED:
+            return anneal_unified(GAMES["GT2"], known, settings, seed).to_table().mean()
+        if is_whole:
+            return own_parameters.set_index("configuration").loc[known.configurations.index, PARAMETERS].mean()
+        # A configuration's own parameters were fitted on its later auctions too.
+        return anneal_each(GAMES["GT2"], known, settings).to_table().mean()
+
+    splits = build_splits(roles, configurations, auctions) if methods else []
+    fits = [fit for method in methods for fit in fits_of(method, splits, seeded=method == SA_UNIFIED)]
+    tasks = [(fit.method, fit.split.known, not fit.split.past.is_cut, fit.split.seed) for fit in fits]
+    tables = [
+        split.label(split.configurations.index.to_frame(index=False).assign(**found), fit.method)
+        for fit, found in zip(fits, parallel_map(anneal, tasks, compute, "Annealing"), strict=True)
+        for split in fit.splits
+    ]
+    return joined(tables, ["configuration", *PARAMETERS])
 
 
-def solve_games(configurations: pd.DataFrame, parameters: pd.DataFrame) -> pd.DataFrame:
-    """For each row of `parameters`, the probability of each range of durations."""
+def solve_games(configurations: pd.DataFrame, games: dict[str, Game], *parameters: pd.DataFrame) -> pd.DataFrame:
+    """Equations (1) and (2): for each row of `parameters`, the probability of each range of durations."""
+    table = joined(parameters)
+    if table.empty:
+        return joined([], ["configuration", *BIN_NAMES])
     from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
-    from adapt_kedro.learning.threads import one_thread
 
-    described = configurations.set_index("configuration")
-    masses = np.empty((len(parameters), len(BIN_NAMES)), np.float32)
+    described, masses = configurations.set_index("configuration"), np.empty((len(table), len(BIN_NAMES)), np.float32)
     # One game at a time, since a game without probability weighting has a closed form.
-    for rows in parameters.groupby("method").indices.values():
-        fitted = parameters.iloc[rows][["configuration", *PARAMETERS]]
+    for name, rows in table.groupby("method").indices.items():
+        fitted = table.iloc[rows][["configuration", *PARAMETERS]]
         row, distinct = fitted.groupby(list(fitted), sort=False).ngroup(), fitted.drop_duplicates()
-        game = Equilibrium(Stakes.of(described.loc[distinct["configuration"]]), Bidders.from_table(distinct))
-        with one_thread():
-            masses[rows] = bin_masses(game.survival_on(EDGES))[row]
-    labels = parameters.drop(columns=PARAMETERS, errors="ignore")
-    return pd.concat([labels, pd.DataFrame(masses, parameters.index, BIN_NAMES)], axis=1)
+        stakes, utility = Stakes.of(described.loc[distinct["configuration"]]), games.get(name, GAMES["GT2"]).utility
+        masses[rows] = Equilibrium(stakes, Bidders.from_table(distinct), utility).masses()[row]
+    labels = table.drop(columns=[*PARAMETERS, "data"])
+    return pd.concat([labels, pd.DataFrame(masses, columns=BIN_NAMES), table["data"]], axis=1)
+
+
+def fit_tails(
+    configurations: pd.DataFrame,
+    auctions: pd.DataFrame,
+    roles: pd.DataFrame,
+    distributions: pd.DataFrame,
+    methods: tuple[str, ...],
+    *parameters: pd.DataFrame,
+) -> pd.DataFrame:
+    """Each test configuration's parameters, and the weight that the known auctions give to a log-uniform tail."""
+    tables, every_game = [], joined(parameters)
+    for split in build_splits(roles, configurations, auctions) if methods else []:
+        masses, bidders = (by_method(rows_of(table, split)) for table in (distributions, every_game))
+        for method in methods:
+            game = method.removesuffix(TAIL)
+            weight = fit_tail_weight(masses_of(masses[game], split.known), split.known)
+            tested = bidders[game].loc[split.test.configurations.index, PARAMETERS]
+            tables.append(split.label(tested.reset_index().assign(tail_weight=weight), method))
+    return joined(tables, ["configuration", *PARAMETERS, "tail_weight"])
+
+
+def masses_of(distributions: pd.DataFrame, history: History) -> np.ndarray:
+    """From one split's rows of one game's distributions, those of the configurations of `history`."""
+    return distributions.loc[history.configurations.index, BIN_NAMES].to_numpy()
+
+
+def _labelled(bidders: Bidders, split: Split, game: str) -> pd.DataFrame:
+    return split.label(bidders.to_table().set_index(split.configurations.index).reset_index(), game)

@@ -1,13 +1,19 @@
 """Protocols: which configurations train, validate and test each model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.experiments.timing import auctions_of, clock_of, cutoff_of
+from adapt_kedro.auctions.adapt.rows import FEWEST_TO_FIT, training_first
+from adapt_kedro.auctions.experiments.categories import categories_of
+from adapt_kedro.auctions.experiments.timing import auctions_of, clock_of, cutoff_of, schedules_of
 from adapt_kedro.auctions.records import sites_of, sound
+from adapt_kedro.errors import InputError
+from adapt_kedro.learning.plugins import call_with, imported, is_import_path
 
 ROLES = ("training", "validation", "test")
 # The paper's own protocols keep the mislabelled Swoopo rows, so that their scores can be compared with its.
@@ -15,16 +21,34 @@ PUBLISHED = ("random", "increment_shift", "fee_shift")
 # Each of these is a published shift without those rows.
 SOUND_SHIFTS = {"lowest_increment": "increment_shift", "lowest_fee": "fee_shift"}
 # Their `seed` is a fold, in which other configurations are tested, and not a repeat.
-FOLDED = ("unseen_product", "unseen_increment", "unseen_fee")
-# It stands for a protocol for each site, such as swoopo_to_bidoo.
-UNSEEN_SITE = "unseen_site"
+FOLDED = ("unseen_product", "unseen_increment", "unseen_fee", "unseen_category", "schedules")
+# They stand for a protocol for each site, or each pair of sites, such as swoopo_to_bidoo.
+UNSEEN_SITE, SITE_PAIRS = "unseen_site", "site_pairs"
+# What joins two sites, and what confines a protocol to one, as in random_on_swoopo.
+TO, ON = "_to_", "_on_"
 PRODUCT_FOLDS = 5
 # A history with more distinct fees or increments holds out neighbouring values together.
 MOST_RULE_FOLDS = 8
-# The fewest configurations that leave a network two to train on and one to stop on.
-FEWEST_TO_FIT = 3
 
-Protocol = Callable[[pd.DataFrame, pd.DataFrame, int], Iterator[pd.DataFrame]]
+
+class Given(NamedTuple):
+    """What a protocol may split by."""
+
+    configurations: pd.DataFrame
+    auctions: pd.DataFrame
+    embeddings: pd.DataFrame | None
+    seeds: int
+
+
+Protocol = Callable[[Given], Iterator[pd.DataFrame]]
+
+
+class Design(NamedTuple):
+    """The protocols to run. `own` holds the functions of those from outside the package."""
+
+    protocols: Sequence[str]
+    own: Mapping[str, Callable[..., Any]] = {}
+    count_equally: str | None = None
 
 
 class Unsupported(Exception):
@@ -32,20 +56,50 @@ class Unsupported(Exception):
 
 
 def is_protocol(name: str) -> bool:
-    return name in PROTOCOLS or "_to_" in name
+    return (whole := name.partition(ON)[0]) in PROTOCOLS or is_import_path(whole) or TO in name
 
 
-def chosen_protocols(
-    names: Sequence[str], configurations: pd.DataFrame
-) -> Iterator[tuple[str, Protocol, pd.DataFrame]]:
+def own_protocols(names: Sequence[str]) -> dict[str, Callable[..., Any]]:
+    """The functions that `names` give the import paths of. A site's name may hold a dot, and a function's `_on_`."""
+    found = {}
+    for name in names:
+        faults = []
+        for path in filter(is_import_path, dict.fromkeys([name, name.partition(ON)[0]])):
+            try:
+                found[path] = imported(path)
+                break
+            except InputError as fault:
+                faults.append(fault)
+        else:
+            if faults and TO not in name and name.partition(ON)[0] not in PROTOCOLS:
+                raise faults[-1]
+    if wrong := [path for path, function in found.items() if not callable(function)]:
+        raise InputError(f"{wrong[0]} is not a protocol: it must be a function from configurations to a mask.")
+    return found
+
+
+def chosen_protocols(design: Design, configurations: pd.DataFrame) -> Iterator[tuple[str, Protocol, pd.DataFrame]]:
     """Each protocol to run, with its name and the configurations that it may use."""
-    usable = sound(configurations)
-    transfers = {name: partial(_transfer, site) for site, name in transfer_names(usable).items()}
-    named = (each for name in names for each in (transfers if name == UNSEEN_SITE and transfers else [name]))
-    for name in dict.fromkeys(named):
-        if len(usable) < len(configurations) or SOUND_SHIFTS.get(name) not in names:
-            protocol = (PROTOCOLS | transfers).get(name, _no_transfer)
-            yield name, protocol, configurations if name in PUBLISHED else usable
+    usable, asked = sound(configurations), design.protocols
+    sites = {site or "unnamed": site for site in sites_of(usable).unique()}
+    pairs = {
+        f"{one}{TO}{other}": partial(_transfer, [sites[one]], sites[other]) for one, other in permutations(sites, 2)
+    }
+    unseen = {
+        name: partial(_transfer, [other for other in sites.values() if other != site], site)
+        for site, name in transfer_names(usable).items()
+    }
+    known = PROTOCOLS | pairs | unseen | {name: partial(_own, name, function) for name, function in design.own.items()}
+    several = {UNSEEN_SITE: unseen, SITE_PAIRS: pairs}
+    for name in dict.fromkeys(each for one in asked for each in several.get(one) or [one]):
+        if len(usable) == len(configurations) and SOUND_SHIFTS.get(name) in asked:
+            continue
+        whole, _, site = (name, "", "") if name in known else name.partition(ON)
+        rows = configurations if whole in PUBLISHED else usable
+        if whole not in known or (site and site not in sites):
+            yield name, _no_such_site, rows
+        else:
+            yield name, known[whole], rows[sites_of(rows) == sites[site]] if site else rows
 
 
 def transfer_names(configurations: pd.DataFrame) -> dict[str, str]:
@@ -81,9 +135,8 @@ def _roles(seed: int, rows: pd.DataFrame, training: int, validation: int) -> pd.
 
 
 def _hold_out(seed: int, rest: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
-    """`rest` is cut 7:2 into training and validation."""
-    shuffled, training = rest.iloc[np.random.default_rng(seed).permutation(len(rest))], round(len(rest) * 7 / 9)
-    return _roles(seed, pd.concat([shuffled, test]), training, len(rest) - training)
+    order, training = training_first(len(rest), seed)
+    return _roles(seed, pd.concat([rest.iloc[order], test]), training, len(rest) - training)
 
 
 def _hold_out_where(seed: int, configurations: pd.DataFrame, tested: np.ndarray | pd.Series) -> pd.DataFrame:
@@ -91,55 +144,101 @@ def _hold_out_where(seed: int, configurations: pd.DataFrame, tested: np.ndarray 
     return _hold_out(seed, numbers[~tested], numbers[tested])
 
 
-def _random(configurations: pd.DataFrame, _: pd.DataFrame, seeds: int) -> Iterator[pd.DataFrame]:
-    numbers = configurations[["configuration"]]
-    for seed in range(seeds):
+def _random(given: Given) -> Iterator[pd.DataFrame]:
+    numbers = given.configurations[["configuration"]]
+    for seed in range(given.seeds):
         shuffled = numbers.iloc[np.random.default_rng(seed).permutation(len(numbers))]
         yield _roles(seed, shuffled, int(0.7 * len(numbers)), max(1, int(0.2 * len(numbers))))
 
 
-def _lowest(column: str, configurations: pd.DataFrame, _: pd.DataFrame, seeds: int) -> Iterator[pd.DataFrame]:
-    usable = varying(configurations, column)
+def _lowest(column: str, given: Given) -> Iterator[pd.DataFrame]:
+    usable = varying(given.configurations, column)
     values = usable[column]
     lowest = values.where(values > 0).groupby(sites_of(usable)).transform("min")
-    for seed in range(seeds):
+    for seed in range(given.seeds):
         yield _hold_out_where(seed, usable, values == lowest)
 
 
-def _each(column: str, configurations: pd.DataFrame, _: pd.DataFrame, __: int) -> Iterator[pd.DataFrame]:
-    usable = varying(configurations, column)
+def _each(column: str, given: Given) -> Iterator[pd.DataFrame]:
+    usable = varying(given.configurations, column)
     distinct = np.unique(usable[column])
     for fold, held in enumerate(np.array_split(distinct, min(len(distinct), MOST_RULE_FOLDS))):
         yield _hold_out_where(fold, usable, usable[column].isin(held))
 
 
-def _unseen_product(configurations: pd.DataFrame, _: pd.DataFrame, __: int) -> Iterator[pd.DataFrame]:
-    product = product_codes(configurations)
-    if not product.any():
-        raise Unsupported("every auction has the same product")
+def _unseen_product(given: Given) -> Iterator[pd.DataFrame]:
+    product = _products(given.configurations)
     fold_of = np.random.default_rng(0).permutation(product.max() + 1)[product] % PRODUCT_FOLDS
     for fold in np.unique(fold_of):
-        yield _hold_out_where(int(fold), configurations, fold_of == fold)
+        yield _hold_out_where(int(fold), given.configurations, fold_of == fold)
 
 
-def _time(configurations: pd.DataFrame, auctions: pd.DataFrame, _: int) -> Iterator[pd.DataFrame]:
-    ordered = [own for own in _sites(configurations, auctions).values() if clock_of(own)]
-    if not ordered:
+def _unseen_category(given: Given) -> Iterator[pd.DataFrame]:
+    """Within the site that has the most products, since another site is a shift of its own."""
+    if given.embeddings is None:
+        raise Unsupported("it needs the products' embeddings")
+    sites = sites_of(given.configurations)
+    usable = given.configurations[sites == given.configurations["product"].groupby(sites).nunique().idxmax()]
+    product = _products(usable)
+    category = categories_of(given.embeddings.loc[usable["product"].groupby(product).first()].to_numpy())[product]
+    for fold in np.unique(category):
+        yield _hold_out_where(int(fold), usable, category == fold)
+
+
+def _time(given: Given) -> Iterator[pd.DataFrame]:
+    yield _hold_out(0, *_sides(_ordered(given)))
+
+
+def _schedules(refitted: bool, given: Given) -> Iterator[pd.DataFrame]:
+    """The test period of `time`, a schedule at a time."""
+    auctions = _ordered(given)
+    numbers, first = auctions[["configuration"]].drop_duplicates(), cutoff_of(auctions)
+    for fold, span in enumerate(schedules_of(auctions)):
+        cutoff = {column: span[column] for column in first} if refitted else first
+        known, test = _with_auctions(numbers.assign(**cutoff), auctions), numbers.assign(**span)
+        if len(test := _with_auctions(test, auctions, later=True)):
+            yield _hold_out(0, known, test).assign(seed=fold)
+
+
+def _transfer(sources: list[str], target: str, given: Given) -> Iterator[pd.DataFrame]:
+    """Some sites' known auctions, against another's test period. A site with no order is taken whole."""
+    auctions = _sites(given.configurations, given.auctions)
+    known, test = pd.concat([_sides(auctions[site])[0] for site in sources]), _sides(auctions[target])[1]
+    for seed in range(given.seeds):
+        yield _hold_out(seed, known, test)
+
+
+def _own(name: str, function: Callable[..., Any], given: Given) -> Iterator[pd.DataFrame]:
+    configurations = given.configurations.reset_index(drop=True)
+    for seed in range(given.seeds):
+        answer = call_with(function, configurations.copy(), seed=seed, embeddings=given.embeddings)
+        is_shuffled = isinstance(answer, pd.Series) and answer.index.sort_values().equals(configurations.index)
+        tested = np.asarray(answer.sort_index() if is_shuffled else answer)
+        if tested.dtype != bool or tested.shape != (len(configurations),):
+            raise InputError(
+                f"{name} must return True or False for each of the {len(configurations):,} configurations."
+            )
+        yield _hold_out_where(seed, configurations, tested)
+
+
+def _no_such_site(given: Given) -> Iterator[pd.DataFrame]:
+    sites = [site or "unnamed" for site in sites_of(given.configurations).unique()]
+    raise Unsupported(
+        f"the history's sites are {', '.join(sites)}" if len(sites) > 1 else "the history has only one site"
+    )
+
+
+def _products(configurations: pd.DataFrame) -> np.ndarray:
+    if not (product := product_codes(configurations)).any():
+        raise Unsupported("every auction has the same product")
+    return product
+
+
+def _ordered(given: Given) -> pd.DataFrame:
+    """The auctions of the sites in which they have an order."""
+    if not (ordered := [own for own in _sites(given.configurations, given.auctions).values() if clock_of(own)]):
         raise Unsupported("the history has no dates or order that tell earlier auctions from later ones")
-    yield _hold_out(0, *_sides(pd.concat(ordered)))
-
-
-def _transfer(site: str, configurations: pd.DataFrame, auctions: pd.DataFrame, seeds: int) -> Iterator[pd.DataFrame]:
-    """The other sites' known auctions, against this one's test period. A site with no order is taken whole."""
-    sides = {name: _sides(own) for name, own in _sites(configurations, auctions).items()}
-    test = sides.pop(site)[1]
-    for seed in range(seeds):
-        yield _hold_out(seed, pd.concat([known for known, _ in sides.values()]), test)
-
-
-def _no_transfer(configurations: pd.DataFrame, _: pd.DataFrame, __: int) -> Iterator[pd.DataFrame]:
-    names = ", ".join(transfer_names(configurations).values())
-    raise Unsupported(f"the history's sites allow only {names}" if names else "the history has only one site")
+    return pd.concat(ordered)
 
 
 def _sites(configurations: pd.DataFrame, auctions: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -151,19 +250,26 @@ def _sites(configurations: pd.DataFrame, auctions: pd.DataFrame) -> dict[str, pd
 def _sides(auctions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The configurations that have `auctions` before their cutoff, and those that have some from it on."""
     rows = auctions[["configuration"]].drop_duplicates().assign(**cutoff_of(auctions))
-    before, after = (auctions_of(rows, auctions, later)["configuration"] for later in (False, True))
-    return rows[rows["configuration"].isin(before)], rows[rows["configuration"].isin(after)]
+    return _with_auctions(rows, auctions), _with_auctions(rows, auctions, later=True)
+
+
+def _with_auctions(rows: pd.DataFrame, auctions: pd.DataFrame, later: bool = False) -> pd.DataFrame:
+    return rows[rows["configuration"].isin(auctions_of(rows, auctions, later)["configuration"])]
 
 
 PROTOCOLS: dict[str, Protocol] = {
     "random": _random,
-    UNSEEN_SITE: _no_transfer,
+    UNSEEN_SITE: _no_such_site,
+    SITE_PAIRS: _no_such_site,
     "lowest_increment": partial(_lowest, "bid_increment"),
     "lowest_fee": partial(_lowest, "bid_fee"),
     "increment_shift": partial(_lowest, "bid_increment"),
     "fee_shift": partial(_lowest, "bid_fee"),
     "unseen_product": _unseen_product,
+    "unseen_category": _unseen_category,
     "unseen_increment": partial(_each, "bid_increment"),
     "unseen_fee": partial(_each, "bid_fee"),
     "time": _time,
+    "schedules": partial(_schedules, False),
+    "schedules_refitted": partial(_schedules, True),
 }

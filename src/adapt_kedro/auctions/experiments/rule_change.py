@@ -13,10 +13,11 @@ from adapt_kedro.auctions.experiments.adaptation import FIXED, METHODS, UPDATE, 
 from adapt_kedro.auctions.experiments.comparison import Resampled, block_scores
 from adapt_kedro.auctions.experiments.protocols import ROLES, Unsupported, transfer_names, varying
 from adapt_kedro.auctions.experiments.score_stage import PERIOD_SCORES, score_side
-from adapt_kedro.auctions.experiments.splits import Side, Split, assign_roles, build_splits, roles_table
+from adapt_kedro.auctions.experiments.splits import Side, Split, assign_roles, build_splits, roles_table, with_bids
 from adapt_kedro.auctions.experiments.tables import joined
 from adapt_kedro.auctions.experiments.timing import auctions_of, clock_of, cutoff_of
 from adapt_kedro.auctions.forecaster.model import Forecaster
+from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 from adapt_kedro.auctions.records import RULE, covariates_of, sites_of, sound, untabulate
 from adapt_kedro.errors import InputError
 from adapt_kedro.learning.options import Options
@@ -36,6 +37,7 @@ class RuleChange(Options):
     new_site: str | int | None = None
     # In auctions.
     site_sizes: tuple[NonNegativeInt, ...] = Field((0, 10, 30, 100, 300, 1000, 3000), min_length=1)
+    forecaster: ForecasterSettings = ForecasterSettings()
 
 
 class Draw(NamedTuple):
@@ -53,6 +55,7 @@ def order_arrivals(
     configurations: pd.DataFrame, auctions: pd.DataFrame, change: RuleChange, seeds: int
 ) -> pd.DataFrame:
     """The roles behind each curve. A new site's are those of the protocol that holds it out."""
+    configurations, auctions = with_bids(configurations, auctions)
     usable, tables = sound(configurations), []
     if (site := _new_site(usable, auctions, change)) is not None:
         tables.append(assign_roles([transfer_names(usable)[site]], configurations, auctions, seeds)[0])
@@ -73,9 +76,11 @@ def learning_curves(
     compute: Compute,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Scores by configuration and by period, for each curve, seed, method and amount `seen` of what is new."""
+    configurations, auctions = with_bids(configurations, auctions)
     vectors, draws = embeddings_from_table(embeddings), list(_draws(configurations, auctions, roles, change))
     old = {draw.split.protocol: draw.old for draw in draws}
-    adapters = parallel_map(_adapter, [(history, vectors) for history in old.values()], compute, "Old models")
+    histories = [(history, vectors, change.forecaster) for history in old.values()]
+    adapters = parallel_map(_adapter, histories, compute, "Old models")
     adapter_of = dict(zip(old, adapters, strict=True))
     tasks = [(adapter_of[draw.split.protocol], draw, configurations) for draw in draws]
     scored = [tables for curve in parallel_map(_curve, tasks, compute, "Learning curves") for tables in curve]
@@ -95,11 +100,11 @@ def summarise_curves(
             rows.append((*labels, method, resampled.nll[method], *leads))
     excess = [f"over_{other}{part}" for other in (FIXED, UPDATE) for part in ("", "_low", "_high")]
     table = pd.DataFrame(rows, columns=[*keys, "method", "nll", *excess])
-    return table.sort_values("unit", kind="stable", ignore_index=True)
+    return table.sort_values("unit", kind="stable", ignore_index=True)[[*table.columns[1:], "data"]]
 
 
-def _adapter(old: pd.DataFrame, embeddings: pd.DataFrame) -> Adapter:
-    return Adapter(old, Forecaster(covariates=covariates_of(old)).fit(old, embeddings), embeddings)
+def _adapter(old: pd.DataFrame, embeddings: pd.DataFrame, settings: ForecasterSettings) -> Adapter:
+    return Adapter(old, Forecaster(covariates=covariates_of(old), settings=settings).fit(old, embeddings), embeddings)
 
 
 def _curve(adapter: Adapter, draw: Draw, configurations: pd.DataFrame) -> list[tuple[pd.DataFrame, ...]]:
@@ -109,7 +114,7 @@ def _curve(adapter: Adapter, draw: Draw, configurations: pd.DataFrame) -> list[t
         found = adapter.adapt(untabulate(configurations, new), groups, split.test.configurations, split.seed)
         for method, distribution in found.items():
             tables = score_side(distribution, split.future)
-            scored.append(tuple(split.label(table, method).assign(seen=seen, unit=draw.unit) for table in tables))
+            scored.append(tuple(split.label(table.assign(seen=seen, unit=draw.unit), method) for table in tables))
     return scored
 
 

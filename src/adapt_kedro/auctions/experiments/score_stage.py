@@ -1,23 +1,18 @@
 """Evaluation: every method's distributions against the test auctions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 import pandas as pd
 
+from adapt_kedro.auctions.distributions import Distribution
 from adapt_kedro.auctions.experiments.calibration import calibration
-from adapt_kedro.auctions.experiments.methods import FORECASTER, TRUTH, UNSEEDED, Experiment, network_inputs
-from adapt_kedro.auctions.experiments.scores import (
-    BIDS,
-    METRICS,
-    Distribution,
-    score_configurations,
-    score_periods,
-    tabulate_scores,
-)
+from adapt_kedro.auctions.experiments.methods import TRUTH, UNSEEDED
+from adapt_kedro.auctions.experiments.predictions import decode
+from adapt_kedro.auctions.experiments.scores import BIDS, METRICS, score_configurations, score_periods, tabulate_scores
 from adapt_kedro.auctions.experiments.splits import Side, Split, build_splits
 from adapt_kedro.auctions.experiments.tables import by_method, for_every_seed, joined, rows_of
-from adapt_kedro.auctions.forecaster.hazards import Hazards
+from adapt_kedro.auctions.theory.parameters import Game
 from adapt_kedro.learning.parallel import Compute, parallel_map
 
 Result = TypeVar("Result")
@@ -30,23 +25,23 @@ def score_methods(
     auctions: pd.DataFrame,
     roles: pd.DataFrame,
     truth: pd.DataFrame,
-    experiment: Experiment,
+    methods: tuple[str, ...],
+    games: dict[str, Game],
     compute: Compute,
-    *fitted: pd.DataFrame,
+    *predictions: pd.DataFrame,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each test configuration; and, where the test is of later auctions, for each period.
-
-    `fitted` are tables of game parameters, of mixtures or of hazards.
-    """
+    """A row for each test configuration; and, where the test is of later auctions, for each period."""
     splits, known = build_splits(roles, configurations, auctions), truth.set_index("configuration")
-    scored = _measure_splits(score_side, splits, experiment, compute, fitted, "Scores")
+    scored = _measure_splits(score_side, splits, methods, games, compute, predictions, "Scores")
     by_configuration = [split.label(tables[0], method) for split, method, tables in scored]
     for split in splits:
         if split.test.configurations.index.isin(known.index).all():
             nll, crps, mean = known.loc[split.test.configurations.index, ["nll", "crps", "mean_duration"]].to_numpy().T
             by_configuration.append(split.label(tabulate_scores(split.test, nll, crps, mean), TRUTH))
     by_period = joined((split.label(tables[1], method) for split, method, tables in scored), PERIOD_SCORES)
-    return for_every_seed(joined(by_configuration, CONFIGURATION_SCORES), splits), for_every_seed(by_period, splits)
+    every = (*methods, TRUTH)
+    by_configuration = for_every_seed(joined(by_configuration, CONFIGURATION_SCORES), splits, every)
+    return by_configuration, for_every_seed(by_period, splits, every)
 
 
 def score_side(distribution: Distribution, test: Side) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -60,37 +55,23 @@ def calibrate_methods(
     configurations: pd.DataFrame,
     auctions: pd.DataFrame,
     roles: pd.DataFrame,
-    experiment: Experiment,
+    methods: tuple[str, ...],
+    games: dict[str, Game],
     compute: Compute,
-    *fitted: pd.DataFrame,
+    *predictions: pd.DataFrame,
 ) -> pd.DataFrame:
+    """For each split and method, its intervals' coverage and its PIT histogram."""
     splits = build_splits(roles, configurations, auctions)
-    measured = _measure_splits(_calibrate_side, splits, experiment, compute, fitted, "Calibration")
-    return for_every_seed(joined((split.label(table, method) for split, method, table in measured), ()), splits)
+    measured = _measure_splits(_calibrate_side, splits, methods, games, compute, predictions, "Calibration")
+    return for_every_seed(joined((split.label(table, name) for split, name, table in measured), ()), splits, methods)
 
 
-def distributions(configurations: pd.DataFrame, *fitted: pd.DataFrame) -> Iterator[tuple[str, Distribution]]:
-    """Each method's distributions for `configurations`, from one split's rows of the `fitted` tables."""
-    from adapt_kedro.auctions.adapt.weibull import WeibullMixture
-    from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
-    from adapt_kedro.auctions.theory.parameters import Bidders
-
-    for table in fitted:
-        for method, rows in by_method(table).items():
-            own = rows.loc[configurations.index]
-            if method == FORECASTER:
-                yield method, Hazards.from_table(own)
-            elif network_inputs(method):
-                yield method, WeibullMixture.from_table(own)
-            else:
-                yield method, Equilibrium(Stakes.of(configurations), Bidders.from_table(own))
-
-
-def measure_split(
-    measure: Callable[[Distribution, Side], Result], test: Side, methods: tuple[str, ...], *fitted: pd.DataFrame
-) -> dict[str, Result]:
-    found = dict(distributions(test.tally.configurations, *fitted))
-    return {method: measure(found[method], test) for method in methods if method in found}
+def distributions(
+    configurations: pd.DataFrame, methods: tuple[str, ...], games: Mapping[str, Game], *predictions: pd.DataFrame
+) -> Iterator[tuple[str, Distribution]]:
+    """Those of the `methods` that have rows in one split's `predictions`, each with its distributions."""
+    stored = {method: rows for table in predictions for method, rows in by_method(table).items()}
+    return ((method, decode(stored[method], configurations, games)) for method in methods if method in stored)
 
 
 def _calibrate_side(distribution: Distribution, test: Side) -> pd.DataFrame:
@@ -100,15 +81,21 @@ def _calibrate_side(distribution: Distribution, test: Side) -> pd.DataFrame:
 def _measure_splits(
     measure: Callable[[Distribution, Side], Result],
     splits: list[Split],
-    experiment: Experiment,
+    methods: tuple[str, ...],
+    games: dict[str, Game],
     compute: Compute,
-    fitted: tuple[pd.DataFrame, ...],
+    predictions: tuple[pd.DataFrame, ...],
     label: str,
 ) -> list[tuple[Split, str, Result]]:
     """It leaves out the results that would repeat an earlier seed's."""
-    seeded, tasks = tuple(method for method in experiment.methods if method not in UNSEEDED), []
+
+    def measure_split(test: Side, wanted: tuple[str, ...], *tables: pd.DataFrame) -> dict[str, Result]:
+        found = distributions(test.tally.configurations, wanted, games, *tables)
+        return {method: measure(distribution, test) for method, distribution in found}
+
+    seeded, tasks = tuple(method for method in methods if method not in UNSEEDED), []
     for split in splits:
-        methods = experiment.methods if split.seed == split.first_seed else seeded
-        tasks.append((measure, split.future, methods, *(rows_of(table, split) for table in fitted)))
+        wanted = methods if split.seed == split.first_seed else seeded
+        tasks.append((split.future, wanted, *(rows_of(table, split) for table in predictions)))
     results = zip(splits, parallel_map(measure_split, tasks, compute, label), strict=True)
     return [(split, method, result) for split, found in results for method, result in found.items()]

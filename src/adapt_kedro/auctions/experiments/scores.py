@@ -1,33 +1,20 @@
 """Scores of a forecast distribution against observed durations. Lower is better."""
 
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.distributions import GRID, Distribution, step_sums
 from adapt_kedro.auctions.experiments.timing import into_periods
 from adapt_kedro.auctions.records import History
-from adapt_kedro.auctions.theory.bins import HORIZON
 
 # The authors' floor: theory gives no probability at all to an auction that outlasts its last round.
 LOG_FLOOR = np.log(1e-30)
-# Every round up to 50, then steps of 2%.
-CRPS_GRID = np.unique(np.rint(np.geomspace(1, HORIZON, 815))).astype(np.int64)
 METRICS = ["nll", "kl", "crps", "floor_share"]
 BIDS = ["forecast_bids", "mean_bids"]
 PERIODS = 20
-KEYS = ["data", "protocol", "seed", "method"]
-
-
-class Distribution(Protocol):
-    """One distribution of the duration for each configuration of a history. Every method answers with this."""
-
-    def log_likelihood(self, history: History) -> np.ndarray:
-        """For each entry, log P(N = n), or log P(N ≥ n) if it is unfinished."""
-
-    def survival_on(self, grid: np.ndarray) -> np.ndarray:
-        """P(N > n), with a row for each configuration and a column for each n."""
+KEYS = ["protocol", "seed", "method", "data"]
 
 
 def nll(distribution: Distribution, history: History) -> np.ndarray:
@@ -41,7 +28,7 @@ def score_configurations(
     """`log_likelihood` is the distribution's on this history, if that has been computed."""
     if log_likelihood is None:
         log_likelihood = distribution.log_likelihood(history)
-    crps, forecast, actual = _from_survival(distribution.survival_on(CRPS_GRID), history)
+    crps, forecast, actual = _from_survival(distribution.survival_on(GRID), history)
     table = tabulate_scores(history, _nll(log_likelihood, history), crps, forecast)
     return table.assign(floor_share=history.average(log_likelihood < LOG_FLOOR), mean_bids=actual)
 
@@ -65,7 +52,9 @@ def score_splits(by_configuration: pd.DataFrame, keys: list[str] = KEYS) -> pd.D
     """A row for each protocol, seed and method. `floor_share` and the mean numbers of bids are over auctions."""
     groups = by_configuration.groupby(keys, sort=False)
     sizes = groups.agg(configurations=("nll", "size"), auctions=("auctions", "sum"), weight=("weight", "sum"))
-    return sizes.reset_index().merge(pool_scores(by_configuration, keys))
+    table = sizes.reset_index().merge(pool_scores(by_configuration, keys))
+    first = [*(key for key in keys if key != "data"), *METRICS]
+    return table[[*first, *table.columns.drop([*first, "data"]), "data"]]
 
 
 def pool_scores(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -94,13 +83,13 @@ def _from_survival(survival: np.ndarray, history: History) -> tuple[np.ndarray, 
     CRPS is Σ_{k<n} F(k)² + Σ_{k≥n} (1 − F(k))², in rounds. An unfinished auction has only the first sum, and in the
     actual mean it lasts as much longer as the forecast expects.
     """
-    widths = np.diff(CRPS_GRID)
-    step = (np.searchsorted(CRPS_GRID, history.duration, side="right") - 1).clip(max=len(widths) - 1)
-    part = (history.duration - CRPS_GRID[step]) / widths[step]
+    widths = np.diff(GRID)
+    step = (np.searchsorted(GRID, history.duration, side="right") - 1).clip(max=len(widths) - 1)
+    part = (history.duration - GRID[step]) / widths[step]
 
     def sums(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Over k < n, and over all k, taking `values` as straight between grid points."""
-        steps = values[:, :-1] * (widths + 1) / 2 + values[:, 1:] * (widths - 1) / 2
+        steps = step_sums(values)
         running = np.cumsum(steps, axis=1)
         return running[history.row, step] - (1 - part) * steps[history.row, step], running[history.row, -1]
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.experiments.protocols import Unsupported, chosen_protocols
-from adapt_kedro.auctions.experiments.timing import auctions_of, is_cut
-from adapt_kedro.auctions.records import History, sites_of, untabulate
-from adapt_kedro.auctions.sources import bidoo
+from adapt_kedro.auctions.adapt.rows import counts_auctions
+from adapt_kedro.auctions.experiments.protocols import Design, Given, Unsupported, chosen_protocols
+from adapt_kedro.auctions.experiments.timing import CLOCKS, ENDS, SCHEDULE_DAYS, auctions_of, is_cut
+from adapt_kedro.auctions.records import CONFIGURATION, History, covariates_of, sites_of, untabulate
 from adapt_kedro.errors import InputError
 
 ROLE_TYPES = {
-    "data": str, "protocol": str, "seed": "int64", "configuration": "int64", "role": str,
-    "cutoff": "datetime64[us]", "cutoff_sequence": float,
+    "protocol": str, "seed": "int64", "configuration": "int64", "role": str,
+    "cutoff": "datetime64[us]", "cutoff_sequence": float, "until": "datetime64[us]", "until_sequence": float,
+    "count_equally": "string", "data": str,
 }  # fmt: skip
 
 
@@ -25,15 +26,18 @@ class Side:
     tally: History
     auctions: pd.DataFrame
     is_period: bool
+    """Whether every configuration is cut at a time."""
+    is_cut: bool
+    """Whether any is."""
 
     @classmethod
     def of(cls, rows: pd.DataFrame, configurations: pd.DataFrame, auctions: pd.DataFrame, later: bool) -> "Side":
         """Those of the configurations in `rows` of a table of roles."""
-        own, is_period = auctions_of(rows, auctions, later), bool(is_cut(rows).all())
-        tally = History.from_tables(configurations, own)
-        # Most of Bidoo's configurations have a few auctions, and a few have most of them.
-        by_auction = is_period or bool((sites_of(tally.configurations) == bidoo.SITE).all())
-        return cls(replace(tally, by_auction=by_auction), own, is_period)
+        own, cut = auctions_of(rows, auctions, later), is_cut(rows)
+        chosen = rows["count_equally"].dropna() if "count_equally" in rows else []
+        by_auction = set(chosen) == {"auctions"} if len(chosen) else cut.all() or counts_auctions(configurations, own)
+        tally = replace(History.from_tables(configurations, own), by_auction=bool(by_auction))
+        return cls(tally, own, bool(cut.all()), bool(cut.any()))
 
     def history(self) -> pd.DataFrame:
         """One row an auction, without the columns that only other auctions have."""
@@ -52,6 +56,8 @@ class Split:
     future: Side
     first_seed: int
     """The first seed of this protocol that knows and tests the same auctions."""
+    days: float | None = None
+    """If the test is of one whole schedule, its length. Without dates that is nominal."""
 
     @property
     def known(self) -> History:
@@ -74,23 +80,55 @@ class Split:
         both = pd.concat([self.known.configurations, self.test.configurations])
         return both[~both.index.duplicated()]
 
+    @property
+    def covariates(self) -> list[str]:
+        return covariates_of(self.known.configurations)
+
+    @property
+    def tests_later_auctions(self) -> bool:
+        """Of the sites that are known, and not of another."""
+        known, tested = (sites_of(side.configurations) for side in (self.known, self.test))
+        return self.past.is_period and bool(tested.isin(known).all())
+
+    def listings(self) -> pd.DataFrame:
+        """All that a method is told of the test: its configurations, sorted by their terms, and a schedule's counts."""
+        terms = self.test.configurations.filter([*CONFIGURATION, "site", *self.covariates])
+        listings = terms.assign(quantity=self.test.total().astype(np.int64)) if self.days else terms
+        return listings.sort_values(list(terms))
+
+    def with_data(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.drop(columns="data", errors="ignore").assign(data=self.data)
+
     def label(self, table: pd.DataFrame, method: str) -> pd.DataFrame:
-        """`table` behind the columns that say whose results it holds."""
-        labels = {"data": self.data, "protocol": self.protocol, "seed": self.seed, "method": method}
-        return table.assign(**labels)[[*labels, *table.columns]]
+        """`table` with the columns that say whose results it holds."""
+        labels = {"protocol": self.protocol, "seed": self.seed, "method": method}
+        return self.with_data(table.assign(**labels)[[*labels, *table.columns]])
+
+
+def with_bids(configurations: pd.DataFrame, auctions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The experiments forecast how long an auction lasts once it has a bid."""
+    auctions = auctions[auctions["duration"] > 0]
+    return configurations[configurations["configuration"].isin(auctions["configuration"])], auctions
 
 
 def assign_roles(
-    protocols: Sequence[str], configurations: pd.DataFrame, auctions: pd.DataFrame, seeds: int
+    protocols: Design | Sequence[str],
+    configurations: pd.DataFrame,
+    auctions: pd.DataFrame,
+    seeds: int,
+    embeddings: pd.DataFrame | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each protocol, seed (or fold) and configuration; and the protocols skipped, with the reasons."""
+    design = protocols if isinstance(protocols, Design) else Design(protocols)
     data, tables, skipped = configurations["data"].iloc[0], [], []
-    for name, protocol, usable in chosen_protocols(protocols, configurations):
+    configurations, auctions = with_bids(configurations, auctions)
+    for name, protocol, usable in chosen_protocols(design, configurations):
         try:
-            tables.append(pd.concat(protocol(usable, auctions, seeds)).assign(data=data, protocol=name))
+            roles = pd.concat(protocol(Given(usable, auctions, embeddings, seeds)))
+            tables.append(roles.assign(protocol=name, count_equally=design.count_equally, data=data))
         except Unsupported as reason:
-            skipped.append((data, name, str(reason)))
-    return roles_table(tables), pd.DataFrame(skipped, columns=["data", "protocol", "reason"], dtype=str)
+            skipped.append((name, str(reason), data))
+    return roles_table(tables), pd.DataFrame(skipped, columns=["protocol", "reason", "data"], dtype=str)
 
 
 def roles_table(parts: list[pd.DataFrame]) -> pd.DataFrame:
@@ -107,14 +145,28 @@ def nothing_to_test(skipped: pd.DataFrame, *notes: str) -> InputError:
 
 
 def build_splits(roles: pd.DataFrame, configurations: pd.DataFrame, auctions: pd.DataFrame) -> list[Split]:
-    auctions, splits, built = auctions.drop(columns="data", errors="ignore"), [], {}
+    """Splits of one protocol that have the same auctions on a side share that `Side`."""
+    auctions = with_bids(configurations, auctions)[1].drop(columns="data", errors="ignore")
+    sides: dict[tuple[object, ...], Side] = {}
+
+    def side(rows: pd.DataFrame, later: bool) -> Side:
+        chosen = pd.util.hash_pandas_object(rows.filter(["configuration", *CLOCKS, *ENDS]), index=False)
+        if (key := (rows["protocol"].iloc[0], later, np.sort(chosen).tobytes())) not in sides:
+            sides[key] = Side.of(rows, configurations, auctions, later)
+        return sides[key]
+
+    splits, first_seeds = [], {}
     for (protocol, seed), rows in roles.groupby(["protocol", "seed"], sort=False):
-        tested, numbers = (rows["role"] == "test").to_numpy(), rows["configuration"].to_numpy()
-        key = protocol, np.sort(numbers[~tested]).tobytes(), np.sort(numbers[tested]).tobytes()
-        if key not in built:
-            past = Side.of(rows[~tested], configurations, auctions, later=False)
-            built[key] = past, Side.of(rows[tested], configurations, auctions, later=True), int(seed)
-        past, future, first = built[key]
-        held_out = past.tally.configurations.index.isin(numbers[rows["role"] == "validation"])
-        splits.append(Split(rows["data"].iloc[0], str(protocol), int(seed), past, held_out, future, first))
+        tested = rows["role"] == "test"
+        past, future = side(rows[~tested], later=False), side(rows[tested], later=True)
+        first = first_seeds.setdefault((id(past), id(future)), int(seed))
+        held_out = past.tally.configurations.index.isin(rows.loc[rows["role"] == "validation", "configuration"])
+        days = _days(rows[tested].iloc[0])
+        splits.append(Split(rows["data"].iloc[0], str(protocol), int(seed), past, held_out, future, first, days))
     return splits
+
+
+def _days(tested: pd.Series) -> float | None:
+    if pd.notna(tested.get("until")):
+        return (tested["until"] - tested["cutoff"]) / pd.Timedelta(days=1)
+    return SCHEDULE_DAYS if pd.notna(tested.get("until_sequence")) else None

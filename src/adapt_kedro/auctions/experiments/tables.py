@@ -17,11 +17,11 @@ def by_method(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {str(method): rows.set_index("configuration") for method, rows in table.groupby("method", sort=False)}
 
 
-def for_every_seed(table: pd.DataFrame, splits: list[Split]) -> pd.DataFrame:
+def for_every_seed(table: pd.DataFrame, splits: list[Split], methods: Sequence[str]) -> pd.DataFrame:
     """`table`, in which a split that has no rows for a method gets those of the first seed with the same auctions."""
     parts, rows = [], table.groupby(["protocol", "seed", "method"], sort=False).indices
     for split in splits:
-        for method in table["method"].unique():
+        for method in methods:
             own = rows.get((split.protocol, split.seed, method), rows.get((split.protocol, split.first_seed, method)))
             parts += [] if own is None else [table.iloc[own].assign(seed=split.seed)]
     return joined(parts) if parts else table
@@ -30,4 +30,4 @@ def for_every_seed(table: pd.DataFrame, splits: list[Split]) -> pd.DataFrame:
 def joined(tables: Iterable[pd.DataFrame], columns: Sequence[str] = ("configuration",)) -> pd.DataFrame:
     """A stage that no method needs still writes its table, with no rows."""
     parts = [table for table in tables if len(table)]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*KEYS, *columns])
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*KEYS[:-1], *columns, "data"])

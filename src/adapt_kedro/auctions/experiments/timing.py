@@ -1,11 +1,16 @@
 """Earlier and later auctions: by their dates, or else by the order of their rows."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
 TEST_SHARE = 0.2
+SCHEDULE_DAYS, SCHEDULE_AUCTIONS = 7, 1000
 # Each column of a table of roles at which a test period may start, and the column of the auctions that it cuts.
 CLOCKS = {"cutoff": "date", "cutoff_sequence": "sequence"}
+# Likewise, where a schedule ends.
+ENDS = {"until": "date", "until_sequence": "sequence"}
 
 
 def clock_of(auctions: pd.DataFrame) -> str | None:
@@ -22,10 +27,24 @@ def cutoff_of(auctions: pd.DataFrame) -> dict[str, object]:
     return {column: start for column, name in CLOCKS.items() if name == clock}
 
 
+def schedules_of(auctions: pd.DataFrame) -> list[dict[str, object]]:
+    """Where each schedule of the latest fifth starts and ends: a week with dates, and otherwise so many auctions."""
+    ((start, first),) = cutoff_of(auctions).items()
+    clock = CLOCKS[start]
+    times = auctions.loc[auctions[clock] >= first, clock].sort_values()
+    if clock == "date":
+        last = times.iloc[-1].floor("D") + pd.Timedelta(days=1)
+        edges = [*pd.date_range(first, times.iloc[-1], freq=f"{SCHEDULE_DAYS}D"), last]
+    else:
+        edges = [*times.iloc[::SCHEDULE_AUCTIONS].unique(), times.iloc[-1] + 1]
+    end = next(column for column, name in ENDS.items() if name == clock)
+    return [{start: begins, end: ends} for begins, ends in pairwise(edges)]
+
+
 def auctions_of(rows: pd.DataFrame, auctions: pd.DataFrame, later: bool = False) -> pd.DataFrame:
     """The auctions of the configurations in `rows`, before each row's cutoff or from it on, if it has one.
 
-    An auction with no date is on neither side of a date.
+    A row may also say `until` when it is tested. An auction with no date is on neither side of a date.
     """
     position = pd.Index(rows["configuration"]).get_indexer(auctions["configuration"])
     kept = position >= 0
@@ -33,6 +52,10 @@ def auctions_of(rows: pd.DataFrame, auctions: pd.DataFrame, later: bool = False)
         if column in rows and rows[column].notna().any():
             start, time = rows[column].to_numpy()[position], auctions[clock].to_numpy()
             kept &= pd.isna(start) | (time >= start if later else time < start)
+    for column, clock in ENDS.items():
+        if column in rows and rows[column].notna().any():
+            end = rows[column].to_numpy()[position]
+            kept &= pd.isna(end) | (auctions[clock].to_numpy() < end)
     return auctions[kept]
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from adapt_kedro.auctions.experiments.protocols import Design
 from adapt_kedro.auctions.experiments.splits import assign_roles
 from adapt_kedro.auctions.records import LABELS, with_soundness
 from adapt_kedro.auctions.sources.ingest import from_data
@@ -13,7 +14,7 @@ SYNTHETIC_TWIN, NOISE_FREE_TWIN = "_synthetic", "_noise_free"
 
 def add_twins(
     configurations: pd.DataFrame, auctions: pd.DataFrame, truth: pd.DataFrame, market: Market
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+) -> tuple[pd.DataFrame, ...]:
     """The three tables, followed by two copies of the configurations: with noisy and with noise-free durations."""
     from adapt_kedro.auctions.sources.synthetic import simulate
 
@@ -31,16 +32,21 @@ def add_twins(
     joined = [
         pd.concat([table for table in tables if len(table)], ignore_index=True) for tables in zip(*parts, strict=True)
     ]
-    return joined[0], joined[1], joined[2]
+    return tuple(table[[*table.columns.drop("data"), "data"]] for table in joined)
 
 
 def assign_twin_roles(
-    protocols: tuple[str, ...], configurations: pd.DataFrame, auctions: pd.DataFrame, seeds: int
+    design: Design, configurations: pd.DataFrame, auctions: pd.DataFrame, seeds: int, embeddings: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`assign_roles` for the observed durations and for any twins, which are therefore split alike."""
     parts = []
     for twin, rows in configurations.groupby(configurations.get("twin", lambda _: ""), sort=False):
-        tables = assign_roles(protocols, rows, auctions, seeds)
+        tables = assign_roles(design, rows, auctions, seeds, embeddings)
         parts.append([table.assign(protocol=table["protocol"] + twin) for table in tables])
     roles, skipped = (pd.concat(tables, ignore_index=True) for tables in zip(*parts, strict=True))
     return roles, skipped
+
+
+def without_noise_free(roles: pd.DataFrame) -> pd.DataFrame:
+    """Noise-free durations are there only to test whether the games' parameters can be recovered."""
+    return roles[~roles["protocol"].str.endswith(NOISE_FREE_TWIN)]

@@ -32,10 +32,12 @@ def backtest_report(
     summary: pd.DataFrame,
     calibration: pd.DataFrame,
     money: PagePart,
+    descriptions: dict[str, str],
 ) -> tuple[str, Figure, Figure]:
     data, notes = configurations["data"].iloc[0], caveats(configurations, skipped, summary)
     if summary.empty:
-        sections = [*money.sections, Section("Tests that this history is too small for", [notes], folded=True)]
+        too_small = [Section("Tests that this history is too small for", [notes], folded=True)] if len(skipped) else []
+        sections = [*money.sections, *too_small]
         page = render_report("Backtest", data, sections, money.verdict, money.headlines, money.terms)
         return page, _blank(CALIBRATION, data), _blank(ERRORS, data)
     pooled = pool(calibration, ["protocol", "method"], [*COVERAGE_COLUMNS, *PIT_COLUMNS])
@@ -49,7 +51,7 @@ def backtest_report(
         Section("Calibration", [FLAT, calibrated, Table(coverage, dict.fromkeys(inside.values(), "{:.1%}"))], True),
         Section("Where the errors are", [errors], folded=True),
     ]
-    terms = money.terms | glossary(summary["protocol"].unique(), summary["method"].unique()) | TERMS
+    terms = money.terms | glossary(summary["protocol"].unique(), summary["method"].unique(), descriptions) | TERMS
     answer = [*money.verdict, *verdict(summary, "tests of probabilities")]
     return render_report("Backtest", data, sections, answer, money.headlines, terms), calibrated, errors
 

@@ -29,6 +29,7 @@ def domain_shift_report(
     skipped: pd.DataFrame,
     scores: pd.DataFrame,
     summary: pd.DataFrame,
+    descriptions: dict[str, str],
 ) -> tuple[str, Figure, Figure]:
     data, names = summary["data"].iloc[0], summary["protocol"].unique()
     titles = {protocol: titled(protocol, summary) for protocol in names[:MOST_PANELS]}
@@ -46,7 +47,7 @@ def domain_shift_report(
         sections,
         verdict(summary, "shifts"),
         headlines(sound_rows(summary)),
-        glossary(names, summary["method"].unique()),
+        glossary(names, summary["method"].unique(), descriptions),
     )
     return page, durations, errors
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from adapt_kedro.auctions.experiments.methods import FORECASTER, TRUTH, network_inputs
+from adapt_kedro.auctions.adapt.variants import network_inputs
+from adapt_kedro.auctions.experiments.methods import FORECASTER, TRUTH, is_peer
 from adapt_kedro.auctions.reports.look import BLUE, GREEN, GREY, PURPLE, RED, YELLOW
 
 # A history with more sites has the rest in its tables alone.
@@ -12,8 +13,9 @@ MOST_PANELS = 12
 
 
 def colour(method: str) -> str:
-    """As in the paper: by how many inputs a method gives to MB-MDN."""
-    return {FORECASTER: PURPLE, TRUTH: GREY}.get(method) or (BLUE, GREEN, YELLOW, RED, RED)[len(network_inputs(method))]
+    """As in the paper: by how many inputs a method gives to MB-MDN. Peers, which it does not have, are black."""
+    by_inputs = "black" if is_peer(method) else (BLUE, GREEN, YELLOW, RED)[min(len(network_inputs(method)), 3)]
+    return {FORECASTER: PURPLE, TRUTH: GREY}.get(method, by_inputs)
 
 
 def nll_by_method(panel: Axes, scores: pd.DataFrame) -> None:

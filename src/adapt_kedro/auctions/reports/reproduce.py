@@ -55,6 +55,7 @@ def reproduce_report(
     scores: pd.DataFrame,
     summary: pd.DataFrame,
     inference: pd.DataFrame,
+    descriptions: dict[str, str],
     *fitted: pd.DataFrame,
 ) -> tuple[str, Figure, Figure]:
     data, protocol = roles.iloc[0][["data", "protocol"]]
@@ -84,7 +85,7 @@ def reproduce_report(
         sections,
         _verdict(claims, table_2),
         [*gains, Headline("ADAPT's, in the paper", f"{paper.TABLE_2['paper_gain'].iloc[-1]:.3f}", "nats, on Swoopo")],
-        glossary([], dict.fromkeys([*summary["method"], *inference["method"]])) | TERMS,
+        glossary([], dict.fromkeys([*summary["method"], *inference["method"]]), descriptions) | TERMS,
     )
     return page, examples, figure_5
 
@@ -160,17 +161,18 @@ def _examples(
         edges = np.arange(31) * np.ceil(own["duration"].quantile(0.995) / 30)
         shares = np.histogram(own["duration"], edges + 0.5)[0] / len(own)
         panel.stairs(shares / edges[1], edges, fill=True, color=GREY, alpha=0.35, label=f"{len(own):,} auctions")
-        for method, distribution in distributions(history.configurations, *tables):
-            if method in ("GT1", "GT2", "ADAPT", FORECASTER):
-                density = -np.diff(distribution.survival_on(edges[1:])[0], prepend=1) / edges[1]
-                label = f"{method} (NLL {nll(distribution, history)[0]:.3f})"
-                panel.plot(
-                    edges[1:] - edges[1] / 2,
-                    density,
-                    "--" if method == "GT2" else "-",
-                    color=colour(method),
-                    label=label,
-                )
+        for method, distribution in distributions(
+            history.configurations, ("GT1", "GT2", "ADAPT", FORECASTER), {}, *tables
+        ):
+            density = -np.diff(distribution.survival_on(edges[1:])[0], prepend=1) / edges[1]
+            label = f"{method} (NLL {nll(distribution, history)[0]:.3f})"
+            panel.plot(
+                edges[1:] - edges[1] / 2,
+                density,
+                "--" if method == "GT2" else "-",
+                color=colour(method),
+                label=label,
+            )
         listing = history.configurations.iloc[0]
         title_with(
             panel,

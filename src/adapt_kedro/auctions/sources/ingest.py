@@ -70,8 +70,8 @@ def records_of(auctions: pd.DataFrame, set_aside: pd.DataFrame, reading: Reading
 
 
 def from_data(table: pd.DataFrame, data: str) -> pd.DataFrame:
-    """`table` with a first column that says which data it came from."""
-    return table.assign(data=data)[["data", *table.columns.drop("data", errors="ignore")]]
+    """`table` with a last column that says which data it came from."""
+    return table.drop(columns="data", errors="ignore").assign(data=data)
 
 
 def _records(

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.distributions import HORIZON
 from adapt_kedro.auctions.records import CONFIGURATION, prize
 from adapt_kedro.auctions.sources.options import Market
 from adapt_kedro.auctions.sources.products import make_products
-from adapt_kedro.auctions.theory.bins import BIN_NAMES, EDGES, HORIZON, bin_masses
+from adapt_kedro.auctions.theory.bins import BIN_NAMES, EDGES, bin_masses
 from adapt_kedro.auctions.theory.equilibrium import Equilibrium, Stakes
 from adapt_kedro.auctions.theory.parameters import RATIONAL, Bidders
 from adapt_kedro.learning.threads import one_thread

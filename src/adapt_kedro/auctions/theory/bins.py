@@ -2,8 +2,6 @@
 
 import numpy as np
 
-# With no increment, some bidders never stop. Ending every auction here keeps each distribution's mass at 1.
-HORIZON = 10_000_000
 BINS = 64
 _LAST_EDGE = 1_000_000
 

@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from adapt_kedro.auctions.distributions import HORIZON
 from adapt_kedro.auctions.records import History, prize
-from adapt_kedro.auctions.theory.bins import HORIZON
+from adapt_kedro.auctions.theory.bins import EDGES, bin_masses
 from adapt_kedro.auctions.theory.indifference import stop_log_odds
-from adapt_kedro.auctions.theory.parameters import Bidders
+from adapt_kedro.auctions.theory.parameters import Bidders, Utility
 from adapt_kedro.errors import InputError
+from adapt_kedro.learning.threads import one_thread
 
 # Rounds solved at a time: few enough to stay in the processor's cache.
 BLOCK = 32_768
@@ -51,11 +53,12 @@ class Equilibrium:
 
     terms: Stakes
     bidders: Bidders
+    utility: Utility | None = None
 
     def log_odds(self, index: Any, rounds: Tensor) -> Tensor:
         """The log-odds of stopping after `rounds`, which lie before the last, for the configurations at `index`."""
         terms = self.terms.take(index)
-        return stop_log_odds(rounds, terms.prize, terms.fee, terms.increment, self.bidders.take(index))
+        return stop_log_odds(rounds, terms.prize, terms.fee, terms.increment, self.bidders.take(index), self.utility)
 
     def tables(self, lengths: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor, Tensor]]:
         """Groups of configurations, with log P(N ≥ n) and log P(N = n) for n = 1 to at least their `lengths`."""
@@ -108,6 +111,11 @@ class Equilibrium:
             log_step[row, step] = logsigmoid(-self.log_odds(row[:, None], points[step])).mean(1) * widths[step]
         return log_step.cumsum(1).exp().numpy()
 
+    @one_thread()
+    def masses(self) -> np.ndarray:
+        """Each configuration's probability of ending in each bin: what MB-MDN reads of a game."""
+        return bin_masses(self.survival_on(EDGES)).astype(np.float32)
+
 
 def equilibrium_log_pmf(
     durations: ArrayLike | Tensor,
@@ -118,11 +126,12 @@ def equilibrium_log_pmf(
     loss_aversion: ArrayLike | Tensor = 1.0,
     weighting: ArrayLike | Tensor = 1.0,
     sunk_cost_share: ArrayLike | Tensor = 0.0,
+    utility: Utility | None = None,
 ) -> Any:
     """log P(N = n) in equilibrium, by equations (1) and (2). The defaults are GT1; all arguments broadcast.
 
     The result is a NumPy array, or a tensor with gradients if one of the bidders' parameters is a tensor.
-    A duration that theory rules out gives −inf.
+    A duration that theory rules out gives −inf. `utility` is as in a `Game`.
     """
     given = (retail_price, bid_fee, bid_increment, risk_aversion, loss_aversion, weighting, sunk_cost_share)
     tensors = (value.double() if isinstance(value, Tensor) else torch.tensor(np.array(value, float)) for value in given)
@@ -134,7 +143,7 @@ def equilibrium_log_pmf(
         distinct, row = np.unique(settings.numpy(), axis=0, return_inverse=True)
         settings = torch.from_numpy(distinct)
     row, rounds = np.broadcast_arrays(row.reshape(columns.shape[:-1]), rounds.clip(0, HORIZON + 1).astype(np.int64))
-    game = Equilibrium(Stakes.from_amounts(*settings[:, :3].detach().numpy().T), Bidders(*settings[:, 3:].T))
+    game = Equilibrium(Stakes.from_amounts(*settings[:, :3].detach().numpy().T), Bidders(*settings[:, 3:].T), utility)
     result = game.log_probability(row.ravel(), rounds.ravel(), np.ones(row.size, bool)).reshape(row.shape)
     return result if any(isinstance(value, Tensor) for value in given[3:]) else result.numpy()[()]
 

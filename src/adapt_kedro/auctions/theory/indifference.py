@@ -14,7 +14,8 @@ No term cancels another, so the whole equation can be taken in logs. D is 0 at Î
 import torch
 from torch import Tensor
 
-from adapt_kedro.auctions.theory.parameters import Bidders
+from adapt_kedro.auctions.theory.parameters import Bidders, Utility
+from adapt_kedro.errors import InputError
 
 # The last Newton step squares the error that is left.
 TOLERANCE = 1e-5
@@ -25,18 +26,17 @@ LINEAR_BEYOND = 600.0
 NOTHING_SUNK = 1e-200
 
 
-def stop_log_odds(rounds: Tensor, prize: Tensor, fee: Tensor, increment: Tensor, bidders: Bidders) -> Tensor:
+def stop_log_odds(
+    rounds: Tensor, prize: Tensor, fee: Tensor, increment: Tensor, bidders: Bidders, utility: Utility | None = None
+) -> Tensor:
     """z for `rounds` before the last; differentiable in `bidders`. All arguments are float64, and broadcast."""
-    alpha, loss_aversion, delta, sigma = bidders
-    log_lambda = loss_aversion.log()
+    delta = bidders.weighting
     margin = prize - fee - rounds * increment
-    sunk = sigma * fee * (rounds - 1) + NOTHING_SUNK
-    log_a = log_lambda + _log_utility(fee, alpha) - alpha * sunk
-    log_c = log_lambda + _log_utility(sunk, alpha)
-    net = margin - sunk
-    ahead = net > 0
-    log_gain = _log_utility(torch.where(ahead, net, margin), alpha)
-    log_b = torch.where(ahead, torch.logaddexp(log_gain, log_c), log_lambda + alpha * net + log_gain)
+    sunk = bidders.sunk_cost_share * fee * (rounds - 1) + NOTHING_SUNK
+    if utility is None:
+        log_a, log_b, log_c = _cara_terms(margin, fee, sunk, bidders)
+    else:
+        log_a, log_b, log_c = _terms(utility, margin, fee, sunk, bidders)
     if bool((delta == 1).all()):
         return (log_a - log_b) / delta
     log_b, log_c = log_b - log_a, log_c - log_a
@@ -46,6 +46,30 @@ def stop_log_odds(rounds: Tensor, prize: Tensor, fee: Tensor, increment: Tensor,
     root = root.reshape(log_b.shape)
     residual, slope = _residual(root, log_b, log_c, delta)
     return root - residual / slope
+
+
+def _terms(utility: Utility, margin: Tensor, fee: Tensor, sunk: Tensor, bidders: Bidders) -> tuple[Tensor, ...]:
+    """log A, log B and log C, from any utility function."""
+    winning, losing, leaving = (utility(amount - sunk, bidders) for amount in (margin, -fee, torch.zeros_like(fee)))
+    terms = torch.stack(torch.broadcast_tensors(leaving - losing, winning - leaving, -leaving))
+    # Where the utility has all but levelled off, a difference keeps no digits.
+    rounding = (leaving.detach().abs() * 1e-15).clamp(min=NOTHING_SUNK)
+    if not bool((terms.isfinite() & (terms > -10 * rounding)).all()):
+        name = getattr(utility, "__name__", "utility")
+        raise InputError(f"The utility function {name} must be finite, rise with the amount, and be 0 at 0.")
+    return torch.maximum(terms, rounding).log().unbind()
+
+
+def _cara_terms(margin: Tensor, fee: Tensor, sunk: Tensor, bidders: Bidders) -> tuple[Tensor, ...]:
+    """The same for the paper's f, in forms that neither overflow nor cancel."""
+    alpha, log_lambda = bidders.risk_aversion, bidders.loss_aversion.log()
+    log_a = log_lambda + _log_utility(fee, alpha) - alpha * sunk
+    log_c = log_lambda + _log_utility(sunk, alpha)
+    net = margin - sunk
+    ahead = net > 0
+    log_gain = _log_utility(torch.where(ahead, net, margin), alpha)
+    log_b = torch.where(ahead, torch.logaddexp(log_gain, log_c), log_lambda + alpha * net + log_gain)
+    return log_a, log_b, log_c
 
 
 def _log_utility(amount: Tensor, alpha: Tensor) -> Tensor:

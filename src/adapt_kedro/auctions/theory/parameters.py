@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import pandas as pd
+
+from adapt_kedro.errors import InputError
 
 # The names of the games are wanted long before torch, which takes a second to import.
 if TYPE_CHECKING:
@@ -43,12 +46,24 @@ RANGES = {
     "sunk_cost_share": (0.0, 1.0),
 }
 
+Utility = Callable[["Tensor", Bidders], "Tensor"]
+
 
 @dataclass(frozen=True)
 class Game:
-    """A game fits its `free` parameters and leaves the rest at their rational values."""
+    """A game fits its `free` parameters and leaves the rest at their rational values.
 
-    free: tuple[str, ...]
+    `utility(amount, bidders)` takes the place of the paper's f, which is CARA with losses weighted by λ. It is written
+    in torch, rises with the amount, and is 0 at 0. `ranges` says where a parameter lies, if not within RANGES.
+    """
+
+    free: tuple[str, ...] = ()
+    utility: Utility | None = None
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if unknown := {*self.free, *self.ranges} - set(RATIONAL):
+            raise InputError(f"A game has no parameter {min(unknown)!r}. Choose from {', '.join(RATIONAL)}.")
 
     def bidders(self, size: int, **fitted: Tensor) -> Bidders:
         import torch

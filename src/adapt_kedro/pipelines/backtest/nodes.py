@@ -58,6 +58,7 @@ def report(
     by_configuration: pd.DataFrame,
     summary: pd.DataFrame,
     calibration: pd.DataFrame,
+    descriptions: dict[str, str],
     money_scores: pd.DataFrame,
     stretches: pd.DataFrame,
     items: pd.DataFrame,
@@ -66,4 +67,5 @@ def report(
     money = page_part(money_scores, stretches, items, figure)
     if summary.empty and money_scores.empty:
         raise nothing_to_test(skipped, *money.verdict)
-    return *backtest_report(configurations, skipped, by_configuration, summary, calibration, money), figure
+    tables = configurations, skipped, by_configuration, summary, calibration
+    return *backtest_report(*tables, money, descriptions), figure

@@ -2,10 +2,9 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.experiments.score_stage import calibrate_methods
 from adapt_kedro.pipelines.backtest.nodes import report, roll_through_time, show_money
 from adapt_kedro.pipelines.history import ingest_node
-from adapt_kedro.pipelines.stages import adapt_nodes, summary_nodes
+from adapt_kedro.pipelines.stages import adapt_nodes, calibration_node, summary_nodes
 
 
 def create_pipeline() -> Pipeline:
@@ -33,22 +32,7 @@ def create_pipeline() -> Pipeline:
             name="backtest.show_money",
             tags="score",
         ),
-        Node(
-            calibrate_methods,
-            [
-                "backtest.configurations",
-                "backtest.auctions",
-                "backtest.splits",
-                "params:backtest",
-                "params:compute",
-                "backtest.game_parameters",
-                "backtest.mdn_mixtures",
-                "backtest.forecaster_hazards",
-            ],
-            "backtest.calibration",
-            name="backtest.calibrate",
-            tags="score",
-        ),
+        calibration_node("backtest"),
         *summary_nodes("backtest"),
         Node(
             report,
@@ -58,6 +42,7 @@ def create_pipeline() -> Pipeline:
                 "backtest.configuration_scores",
                 "backtest.summary",
                 "backtest.calibration",
+                "backtest.chosen_descriptions",
                 "backtest.money_scores",
                 "backtest.stretch_scores",
                 "backtest.item_scores",

@@ -1,4 +1,4 @@
-"""Each site, the lowest increment and the lowest fee, held out in turn."""
+"""Each site, each kind of product, the lowest increment and the lowest fee, held out in turn."""
 
 from kedro.pipeline import Node, Pipeline
 
@@ -21,6 +21,7 @@ def create_pipeline() -> Pipeline:
                 "domain_shift.skipped",
                 "domain_shift.scores",
                 "domain_shift.summary",
+                "domain_shift.chosen_descriptions",
             ],
             ["domain_shift.report", "domain_shift.figure_6", "domain_shift.figure_7"],
             name="domain_shift.report",

@@ -2,12 +2,11 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.experiments.game_stage import anneal_configurations, anneal_parameters
 from adapt_kedro.auctions.experiments.twins import add_twins
 from adapt_kedro.auctions.reports.reproduce import reproduce_report
 from adapt_kedro.pipelines.history import ingest_node
 from adapt_kedro.pipelines.reproduce.nodes import average
-from adapt_kedro.pipelines.stages import adapt_nodes
+from adapt_kedro.pipelines.stages import adapt_nodes, metrics_node
 
 
 def create_pipeline() -> Pipeline:
@@ -25,28 +24,7 @@ def create_pipeline() -> Pipeline:
             name="reproduce.add_synthetic_durations",
             tags="read",
         ),
-        Node(
-            anneal_configurations,
-            ["reproduce.configurations", "reproduce.auctions", "params:annealing", "params:compute"],
-            "reproduce.own_parameters",
-            name="reproduce.anneal_each",
-            tags="games",
-        ),
-        *adapt_nodes("reproduce", also_scored=("reproduce.annealed_parameters",)),
-        Node(
-            anneal_parameters,
-            [
-                "reproduce.configurations",
-                "reproduce.auctions",
-                "reproduce.splits",
-                "reproduce.own_parameters",
-                "params:annealing",
-                "params:compute",
-            ],
-            "reproduce.annealed_parameters",
-            name="reproduce.anneal",
-            tags="games",
-        ),
+        *adapt_nodes("reproduce"),
         Node(
             average,
             [
@@ -59,6 +37,7 @@ def create_pipeline() -> Pipeline:
             name="reproduce.average",
             tags="score",
         ),
+        metrics_node("reproduce"),
         Node(
             reproduce_report,
             [
@@ -71,6 +50,7 @@ def create_pipeline() -> Pipeline:
                 "reproduce.scores",
                 "reproduce.summary",
                 "reproduce.inference_summary",
+                "reproduce.chosen_descriptions",
                 "reproduce.game_parameters",
                 "reproduce.mdn_mixtures",
                 "reproduce.forecaster_hazards",

@@ -6,7 +6,7 @@ from adapt_kedro.auctions.experiments.rule_change import learning_curves, order_
 from adapt_kedro.auctions.reports.rule_change import rule_change_report
 from adapt_kedro.pipelines.history import ingest_node
 from adapt_kedro.pipelines.rule_change.nodes import summarise
-from adapt_kedro.pipelines.stages import embed_node
+from adapt_kedro.pipelines.stages import embed_node, metrics_node
 
 
 def create_pipeline() -> Pipeline:
@@ -41,6 +41,7 @@ def create_pipeline() -> Pipeline:
             name="rule_change.summarise",
             tags="score",
         ),
+        metrics_node("rule_change"),
         Node(
             rule_change_report,
             ["rule_change.summary"],
