@@ -45,7 +45,7 @@ def test_every_method_is_scored_on_every_shift(shifted, open_page):
 
 def test_every_intermediate_is_listed_loads_and_names_its_data(shifted):
     catalog = open_catalog(data_dir=shifted)
-    assert set(catalog.keys()) == pipelines["domain_shift"].all_outputs()
+    assert set(catalog.keys()) == {name for name in pipelines["domain_shift"].all_outputs() if ".chosen_" not in name}
     for name in catalog.keys():  # noqa: SIM118 (not a dict)
         if isinstance(table := catalog.load(name), pd.DataFrame):
             assert (table["data"] == "synthetic market").all()

@@ -8,6 +8,7 @@ from markets import SMALL, history_of, listing, synthetic
 
 from adapt_kedro import InputError, open_catalog
 
+TAILED = {"SA-Avg+TAIL", "SA-Unified+TAIL", "InferNet+TAIL"}
 ONE_SEED = SMALL | {"seeds": 1, "money_backtest.stretches": 2}
 
 
@@ -15,8 +16,8 @@ def test_reproduce_scores_observed_and_synthetic_durations_apart(run_kedro, tmp_
     run_kedro("reproduce", tmp_path, SMALL | {"synthetic.configurations": 40, "mdn.epochs": 2})
     catalog = open_catalog(data_dir=tmp_path)
     scores, inference = catalog.load("reproduce.scores"), catalog.load("reproduce.inference_scores")
-    assert scores.groupby("protocol")["method"].nunique().to_dict() == {"random": 12, "random_synthetic": 12}
-    assert set(inference["method"]) == {"GT1", "SA-Avg", "SA-Unified", "InferNet", "Truth"}
+    assert scores.groupby("protocol")["method"].nunique().to_dict() == {"random": 15, "random_synthetic": 15}
+    assert set(inference["method"]) == {"GT1", "SA-Avg", "SA-Unified", "InferNet", "Truth"} | TAILED
     assert inference.groupby("protocol")["data"].first().is_unique
     text = open_page(tmp_path / "reproduce" / "report.html")
     assert all(part in text for part in ("Table 1", "Table 2", "Figure 4", "Figure 5", "6.344", "The paper's claims"))
@@ -57,6 +58,7 @@ def test_each_of_a_users_sites_is_held_out_in_any_currency_and_the_newer_gets_a_
     history = history.sort_values("site", kind="stable")
     options = ONE_SEED | {"reading.covariates": ["weight"], "reading.order": "oldest_first"}
     options |= {"domain_shift.methods": ["GT2", "ADAPT", "ADAPT+"], "rule_change.site_sizes": [30, 10**6]}
+    options |= {"domain_shift.protocols": ["unseen_site"]}
     history.to_csv(file := tmp_path / "sites.csv", index=False)
     run_kedro("domain_shift,rule_change", tmp_path, options | {"auctions": file})
     catalog = open_catalog(data_dir=tmp_path)

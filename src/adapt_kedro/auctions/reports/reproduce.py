@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from adapt_kedro.auctions.adapt.variants import TAIL
 from adapt_kedro.auctions.experiments.comparison import Resampled, block_scores
 from adapt_kedro.auctions.experiments.methods import ANNEALED, FORECASTER, TRUTH
 from adapt_kedro.auctions.experiments.score_stage import distributions
@@ -40,9 +41,10 @@ TERMS = {
 
 def split_tables(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows behind Table 2 and Figure 5, and those behind Table 1."""
-    annealed, noise_free = scores["method"].isin(ANNEALED), scores["protocol"].str.endswith(NOISE_FREE_TWIN)
-    inference = scores[annealed | scores["method"].isin(["GT1", "GT2", TRUTH])].replace({"method": {"GT2": "InferNet"}})
-    return scores[~annealed & ~noise_free], inference
+    annealed = scores["method"].str.removesuffix(TAIL).isin(ANNEALED)
+    inferred = {"GT2": "InferNet", "GT2" + TAIL: "InferNet" + TAIL}
+    inference = scores[annealed | scores["method"].isin(["GT1", *inferred, TRUTH])].replace({"method": inferred})
+    return scores[~annealed & ~scores["protocol"].str.endswith(NOISE_FREE_TWIN)], inference
 
 
 def reproduce_report(
