@@ -1,0 +1,1 @@
+"""Other people's models of a duration, as methods of an experiment. They need the extra `peers`."""
