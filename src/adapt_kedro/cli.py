@@ -9,14 +9,14 @@ import yaml
 from kedro.framework.cli.project import run as kedro_run
 from omegaconf import OmegaConf
 
-from adapt_kedro.commands import advice, forecast, models, train
+from adapt_kedro.commands import advice, compare, forecast, models, train
 from adapt_kedro.errors import InputError
 from adapt_kedro.runs.hooks import make_console_safe
 from adapt_kedro.runs.parameters import nested, parse_parameters
 from adapt_kedro.runs.session import RefusedRun, find_mistake
 from adapt_kedro.runs.startup import collect_garbage_seldom
 
-VERBS = [*train.VERBS, *forecast.VERBS, *advice.VERBS, *models.VERBS]
+VERBS = [*train.VERBS, *forecast.VERBS, *advice.VERBS, *models.VERBS, *compare.VERBS]
 
 
 def _read_config(context: click.Context, option: click.Parameter, file: str | None) -> str | None:

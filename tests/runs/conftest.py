@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-
-from kedro.pipeline import Node
+from click.testing import CliRunner
+from kedro.framework import project
+from kedro.pipeline import Node, Pipeline
 from matplotlib.figure import Figure
 
 from adapt_kedro import InputError, pipeline_registry
 from adapt_kedro.auctions.reader import Reading, read_history
+from adapt_kedro.cli import adapt_kedro
+from adapt_kedro.learning.parallel import Compute
 
 
 @dataclass
@@ -30,23 +33,41 @@ class TinyModel:
         try:
             return cls(Path(folder, f"arrays-{json.loads(Path(folder, 'model.json').read_text())}").read_text())
         except (OSError, ValueError) as error:
-            raise InputError("The model is damaged.") from error
+            raise InputError(f"The model in {folder} is damaged.") from error
 
 
 @pytest.fixture
 def tiny_model(monkeypatch):
-    monkeypatch.setattr("adapt_kedro.runs.models._open", TinyModel.load)
-    monkeypatch.setattr("adapt_kedro.runs.models._data_of", lambda folder: TinyModel.load(folder).data)
+    for module in ("storage.models", "datasets.outputs"):
+        monkeypatch.setattr(f"adapt_kedro.{module}.open_model", TinyModel.load)
+    monkeypatch.setattr("adapt_kedro.storage.models._data_of", lambda folder: TinyModel.load(folder).data)
     return TinyModel
 
 
 class Tiny:
-    """Stands in for `train` and `forecast`. `ran` lists the nodes that ran, and `during` is called within the last."""
+    """Stands in for `train` and `forecast`. `ran` lists the nodes that ran, and `during` is called within the last.
+
+    `update` appends a + to the model before, and tests may put further pipelines in `pipelines`.
+    """
 
     def __init__(self):
         self.ran, self.during = [], lambda: None
+        outputs = ["forecasts", "forecast.spreadsheet", "forecast.forecasts_xlsx", "forecast.total_json"]
+        inputs = ["history_input", "params:seeds", "params:reading", "params:compute"]
+        nodes = {
+            "train": [
+                Node(self.read, inputs, "train.auctions", name="train.read", tags="read"),
+                Node(self.fit, "train.auctions", "model", name="train.fit", tags="fit"),
+            ],
+            "forecast": [
+                Node(self.forecast, "model", outputs, name="forecast.forecast"),
+                Node(self.report, "forecasts", ["forecast.report", "forecast.figure_revenue"], name="forecast.report"),
+            ],
+            "update": [Node(self.update, "previous_model", "model", name="update.fit")],
+        }
+        self.pipelines = {name: Pipeline(each) for name, each in nodes.items()}
 
-    def read(self, history, seeds, reading: Reading):
+    def read(self, history, seeds, reading: Reading, compute: Compute):
         self.ran.append("read")
         table = read_history(history.content, reading)[0] if history else pd.DataFrame({"duration": [1]})
         return table.assign(seeds=seeds, data=history.label if history else "none")
@@ -54,6 +75,11 @@ class Tiny:
     def fit(self, auctions):
         self.ran.append("fit")
         return TinyModel(str(auctions["seeds"][0]))
+
+    def update(self, previous):
+        model = TinyModel(f"{previous.load().data}+")
+        self.during()
+        return model
 
     def forecast(self, model):
         self.ran.append("forecast")
@@ -65,29 +91,28 @@ class Tiny:
         self.during()
         return table["model"][0], Figure((2, 1))
 
-    def create(self, name):
-        if name == "train":
-            inputs = ["history_input", "params:seeds", "params:reading"]
-            nodes = [Node(self.read, inputs, "auctions", name="read"), Node(self.fit, "auctions", "model", name="fit")]
-        else:
-            outputs = ["forecasts", "spreadsheet", "forecasts_xlsx", "total_json"]
-            nodes = [
-                Node(self.forecast, "model", outputs, name="forecast"),
-                Node(self.report, "forecasts", ["report", "figure_revenue"], name="report"),
-            ]
-        return prefixed(name, nodes, shared=("model", "forecasts"))
-
 
 @pytest.fixture
 def tiny(run_kedro, tiny_model, monkeypatch, tmp_path):
     """Also moves to an empty working folder."""
-    pipelines, create = Tiny(), pipeline_registry._create
-    monkeypatch.setattr(
-        pipeline_registry, "_create", lambda name: (pipelines.create if name in ("train", "forecast") else create)(name)
-    )
-    monkeypatch.setattr(pipeline_registry, "NAMES", ("domain_shift", "train", "forecast"))
+    stand_in = Tiny()
+    monkeypatch.setattr(pipeline_registry, "register_pipelines", lambda: stand_in.pipelines)
     monkeypatch.chdir(tmp_path)
-    return pipelines
+    project.pipelines.configure(pipeline_registry.__name__)
+    yield stand_in
+    project.pipelines.configure(pipeline_registry.__name__)
+
+
+@pytest.fixture
+def command():
+    """Runs adapt-kedro in this process, and returns all that it printed."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(adapt_kedro, arguments, prog_name="adapt-kedro", catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
 
 
 @pytest.fixture

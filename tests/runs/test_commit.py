@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -15,28 +16,42 @@ from kedro.io import DataCatalog
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro import InputError
-from adapt_kedro.runs import commit
-from adapt_kedro.runs.datasets import JsonDataset, PageDataset
-from adapt_kedro.runs.models import ForecasterDataset
-from adapt_kedro.runs.run import Run
+from adapt_kedro.datasets import ResultsFolder
+from adapt_kedro.runs import run as runs
+from adapt_kedro.runs.publishing import publish
+from adapt_kedro.storage import commit
+from adapt_kedro.storage.models import KeptModels
+from adapt_kedro.storage.store import Store
 
 PIPELINE = Pipeline([Node(lambda: None, None, ["model", "report", "total"])])
+ENTRIES = {
+    "model": ("adapt_kedro.datasets.ForecasterDataset", "train/model"),
+    "report": ("text.TextDataset", "forecast/report.html"),
+    "total": ("json.JSONDataset", "forecast/total.json"),
+}
+RUN = {"pipeline_names": ["forecast"], "run_id": "1", "env": None, "only_missing_outputs": False, "load_versions": {}}
 
 
 def catalog_of(root):
-    kinds = {"model": (ForecasterDataset, "train/model"), "report": (PageDataset, "forecast/report.html")}
-    kinds["total"] = (JsonDataset, "forecast/total.json")
-    return DataCatalog({name: kind(f"{root}/{path}", {"path": str(root)}) for name, (kind, path) in kinds.items()})
+    catalog = DataCatalog.from_config(
+        {name: {"type": kind, "filepath": f"{root}/{path}"} for name, (kind, path) in ENTRIES.items()}
+    )
+    catalog["results"] = ResultsFolder(str(root))
+    return catalog
 
 
 @pytest.fixture
-def start(tiny_model):
-    """A run whose nodes have all saved, and which has yet to commit."""
+def start(tiny_model, monkeypatch):
+    """A run whose nodes have all saved, and which has yet to publish."""
+    monkeypatch.setattr(runs, "pipelines", {"forecast": PIPELINE})
+    monkeypatch.setattr("adapt_kedro.runs.publishing.run_files", lambda *_: {"forecast/.run.yml": ""})
 
     def start_(root, label):
-        run = Run(PIPELINE, catalog := catalog_of(root), reuses=False)
+        run = runs.Run(RUN, PIPELINE, catalog := catalog_of(root), {})
+        run.begin()
         for name, value in {"model": tiny_model(label), "report": label, "total": label}.items():
             catalog.save(name, value)
+            run.work.note_saved(name)
         return closing(run)
 
     return start_
@@ -46,7 +61,7 @@ def start(tiny_model):
 def finish(start):
     def finish_(root, label):
         with start(root, label) as run:
-            run.commit()
+            publish(run)
 
     return finish_
 
@@ -68,19 +83,24 @@ def in_files(root, model):
 
 
 def in_catalog(root):
-    catalog = catalog_of(root)
-    labels = {catalog.load("model").data, catalog.load("report"), catalog.load("total")}
+    models = KeptModels(store := Store(str(root)), "train/model")
+    store.recover()
+    labels = {
+        models.load().data,
+        store.read("forecast/report.html").decode(),
+        json.loads(store.read("forecast/total.json")),
+    }
     assert len(labels) == 1
-    versions = catalog["model"].versions()
-    assert [catalog["model"].load_version(version.number).data for version in versions] == [v.data for v in versions]
+    versions = models.versions()
+    assert [models.load_version(version.number).data for version in versions] == [v.data for v in versions]
     assert versions[-1].is_current
     return labels.pop(), [version.data for version in versions]
 
 
 def is_tidy(root):
-    hidden = {file.name for file in root.rglob(".*")}
+    hidden = {file.name for file in root.rglob(".*") if ".work" not in file.parts}
     links = [file for file in root.rglob("*") if file.is_symlink()]
-    return not links and hidden <= {".lock", ".commit.lock", ".lineage.json", ".version.json"}
+    return not links and hidden <= {".run.yml", ".commit.lock", ".lineage.json", ".version.json"}
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -102,7 +122,7 @@ def test_a_kill_at_any_step_leaves_one_runs_results(has_links, start, finish, ti
         try:
             with start(root, "new") as run:
                 sys.addaudithook(die)
-                run.commit()
+                publish(run)
             os._exit(0)
         finally:
             os._exit(1)
@@ -117,12 +137,15 @@ def test_a_kill_at_any_step_leaves_one_runs_results(has_links, start, finish, ti
         assert len(set(found)) <= 1
         assert len(found) == 3 or not has_links
         # A copy, so that the next run too meets what the kill left.
-        label, kept = in_catalog(shutil.copytree(root, tmp_path / f"read {step}", symlinks=True))
+        copy = shutil.copytree(root, tmp_path / f"read {step}", symlinks=True)
+        (copy / ".commit.lock").unlink()  # as on Windows, where it goes with its holder
+        label, kept = in_catalog(copy)
         assert set(found) <= {label}
         assert kept == (["old"] if label == "old" else ["old", "new"])
         finish(root, "next")
         assert in_catalog(root) == ("next", [*kept, "next"])
         assert is_tidy(root)
+        assert not [path for path in root.glob(".work/*") if path.is_dir()]
         outcomes.append(label)
     assert len(outcomes) > 30
     assert [label for label, _ in itertools.groupby(outcomes)] == ["old", "new"]
@@ -142,7 +165,7 @@ def test_a_refused_rename_or_ctrl_c_keeps_the_earlier_results(fault, has_links, 
         with start(tmp_path, "new") as run, pytest.MonkeyPatch.context() as patch:
             patch.setattr(os, "replace", refuse)
             try:
-                run.commit()
+                publish(run)
                 break
             except (InputError, KeyboardInterrupt) as error:
                 message = str(error)
@@ -190,9 +213,9 @@ def test_a_connection_lost_at_any_step_leaves_one_runs_results(start, finish, tm
         with start(root, "new") as run, pytest.MonkeyPatch.context() as patch, suppress(InputError):
             for name in ("pipe_file", "put_file", "cp_file", "rm_file"):
                 patch.setattr(MemoryFileSystem, name, while_connected(getattr(MemoryFileSystem, name)))
-            run.commit()
+            publish(run)
             break
-        store = catalog_of(root)["report"].store
+        store = Store(root)
         found = {
             (store.read(name) or b"").strip(b'"').decode()
             for name in ("forecast/report.html", "train/model/model.json")

@@ -68,3 +68,16 @@ def test_a_model_of_the_first_release_becomes_the_first_version(tmp_path):
     assert [version.replaced for version in models.versions()] == [None, 1]
     models.restore()
     assert {file.name: file.read_bytes() for file in tmp_path.glob("train/model/[!.]*")} == stored
+
+
+def test_versions_outlast_a_copy_that_drops_hidden_files(tiny_model, tmp_path):
+    models = open_models(data_dir=tmp_path / "data")
+    for data in "abc":
+        models.save(tiny_model(data))
+    models.restore()
+    copy = shutil.copytree(tmp_path / "data", tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    models = open_models(data_dir=copy)
+    assert listed(models) == ["1 a", "2 b *", "3 c"]
+    assert models.restore().data == "a"
+    models.save(tiny_model("d"))
+    assert listed(models) == ["1 a", "2 b", "3 c", "4 d *"]

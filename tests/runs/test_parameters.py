@@ -1,24 +1,20 @@
 """No setting is ignored or changed on its way to a run."""
 
+import hashlib
 import shutil
 import subprocess
 from pathlib import Path
 
+import kedro
 import pytest
-from click.testing import CliRunner
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro import open_catalog
-from adapt_kedro.cli import adapt_kedro
 from adapt_kedro.runs.config import conf_source
 from adapt_kedro.runs.parameters import parse_parameters
-
-
-def command(*arguments, status=0):
-    result = CliRunner().invoke(adapt_kedro, arguments, prog_name="adapt-kedro", catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 def seeds(env=None, data_dir=None):
@@ -54,14 +50,14 @@ def test_any_path_survives(path):
 
 
 @pytest.mark.parametrize("folder", ["2024.10", "007", "run:1", "week #3: [a]*", "Łódź, May", "true"])
-def test_results_go_where_data_dir_says(folder, tiny, tmp_path):
+def test_results_go_where_data_dir_says(folder, tiny, command, tmp_path):
     for _ in range(2):
         command("--pipelines=train", "--params", f"data_dir={folder}")
     assert [path.name for path in tmp_path.iterdir()] == [folder]
     assert seeds(data_dir=folder) == 8
 
 
-def test_a_tilde_is_the_home_folder(tiny, history, monkeypatch, tmp_path):
+def test_a_tilde_is_the_home_folder(tiny, command, history, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
     home.mkdir()
     history.to_csv(home / "history.csv", index=False)
@@ -77,7 +73,7 @@ def test_python_gives_a_name_exactly(tiny, run_kedro, history):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_params_add_to_the_config_files(order, tiny):
+def test_params_add_to_the_config_files(order, tiny, command):
     Path("run.yml").write_text("run:\n  pipelines: [train]\n  params:\n    seeds: 3\n    data_dir: file's\n")
     command(*["--config=run.yml", "--params=data_dir=typed", "--params=mdn.epochs=2"][::order])
     assert seeds(data_dir="typed") == 3
@@ -87,12 +83,12 @@ def test_params_add_to_the_config_files(order, tiny):
     ("content", "message"),
     [("seeds: 3", "needs a section `run:`"), ("run: {seeds: 3}", "has seeds under"), ("run: [", "cannot be read")],
 )
-def test_a_config_file_of_another_form_is_explained(content, message, tiny):
+def test_a_config_file_of_another_form_is_explained(content, message, tiny, command):
     Path("run.yml").write_text(content)
     assert message in command("--config=run.yml", status=2)
 
 
-def test_local_settings_hold_under_any_environment(tiny, write_local, tmp_path):
+def test_local_settings_hold_under_any_environment(tiny, command, write_local, tmp_path):
     write_local("parameters.yml", {"seeds": 3, "data_dir": "mine", "source": "synthetic"})
     command("--pipelines=train", "--env=swoopo")
     assert seeds("swoopo") == seeds("swoopo", "mine") == 3
@@ -100,7 +96,7 @@ def test_local_settings_hold_under_any_environment(tiny, write_local, tmp_path):
     assert seeds() == seeds(data_dir="mine") == 4
 
 
-def test_a_conf_sources_own_local_folder_lies_under_the_environment(tiny, tmp_path):
+def test_a_conf_sources_own_local_folder_lies_under_the_environment(tiny, command, tmp_path):
     conf = shutil.copytree(conf_source(), tmp_path / "settings")
     (conf / "local" / "parameters.yml").write_text("seeds: 3")
     (conf / "local" / "globals.yml").write_text("data_dir: mine\nfolder: ignored")
@@ -109,7 +105,7 @@ def test_a_conf_sources_own_local_folder_lies_under_the_environment(tiny, tmp_pa
 
 
 @pytest.mark.parametrize("env", [None, "swoopo"])
-def test_the_archive_of_kedro_package_is_a_conf_source(env, tiny, write_local):
+def test_the_archive_of_kedro_package_is_a_conf_source(env, tiny, command, write_local):
     # The command that `kedro package` runs.
     packing = ["tar", "--exclude=local/*.yml", "-czf", "conf.tar.gz", f"--directory={conf_source().parent}", "conf"]
     subprocess.run(packing, check=True)
@@ -118,3 +114,37 @@ def test_the_archive_of_kedro_package_is_a_conf_source(env, tiny, write_local):
     command(*arguments)
     assert seeds(env) == 3
     assert "Did you mean seeds" in command(*arguments, "--params=seedz=1", status=1)
+
+
+def test_brackets_in_the_working_folders_name_hide_nothing(tiny, command, write_local, tmp_path, monkeypatch):
+    write_local("parameters.yml", {"seeds": 3})
+    (folder := tmp_path / "Auctions [2024]").mkdir()
+    shutil.move("conf", folder)
+    monkeypatch.chdir(folder)
+    command("--pipelines=train")
+    assert seeds() == 3
+
+
+def test_a_run_is_repeated_from_its_run_file(tiny, command, history, write_local, tmp_path, monkeypatch):
+    history.rename(columns={"duration": "${n}"}).to_csv("history.csv", index=False)
+    write_local("parameters.yml", {"seeds": 3})
+    command("--pipelines=train,forecast", "--params", r"auctions=history.csv,reading.columns.duration=\${n}")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    command("--config=../data/train/run.yml", "--params=data_dir=again")
+    first, second = (yaml.safe_load(Path(folder, "train/run.yml").read_bytes()) for folder in ("../data", "again"))
+    assert first["inputs"] == {"auctions": hashlib.sha256(Path("../history.csv").read_bytes()).hexdigest()}
+    assert first["results"]["train/auctions.parquet"] == second["results"]["train/auctions.parquet"]
+    assert first["versions"]["kedro"] == kedro.__version__
+    assert "same parameters, inputs, code and versions" in command("compare", "../data", "again")
+    command("--config=../data/train/run.yml", "--params=data_dir=again,seeds=4")
+    assert "seeds: 3 -> 4" in command("compare", "../data", "again")
+
+
+def test_no_secret_is_stored(tiny, command, write_local):
+    tiny.pipelines["mine"] = Pipeline([Node(len, "params:mine", "mine.count_json")])
+    write_local("parameters.yml", {"mine": {"api_key": "hunter2", "url": "https://me:hunter2@host/x?sig=hunter2"}})
+    command("--pipelines=mine")
+    stored = [file.read_text() for file in Path("data/mine").iterdir()]
+    assert "https://host/x" in "".join(stored)
+    assert "hunter2" not in "".join(stored)

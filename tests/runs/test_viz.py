@@ -8,14 +8,15 @@ import pandas as pd
 import pytest
 import uvicorn
 from kedro.framework.project import pipelines
+from kedro_datasets.pandas import ParquetDataset
 from kedro_viz.api.apps import create_api_app_from_project
 from kedro_viz.data_access import data_access_manager
 from kedro_viz.server import load_and_populate_data
 from pages.browser import chromium
 
+from adapt_kedro.datasets import CsvDataset
 from adapt_kedro.pages.figures import panels
-from adapt_kedro.runs.catalog import _configured
-from adapt_kedro.runs.datasets import CsvDataset, TableDataset
+from adapt_kedro.runs.catalog import configured_catalog
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENTS = [
@@ -55,6 +56,7 @@ def serve(run_kedro, page, address, tmp_path):
     """Loads the project as `kedro viz run --env` does, and returns the id of each dataset."""
 
     def serve_(env):
+        pipelines.set_requested(None)
         data_access_manager.reset_fields()
         load_and_populate_data(ROOT, env, extra_params={"data_dir": str(tmp_path)})
         graphs = [page.request.get(f"{address}/api/pipelines/{name}").json() for name in pipelines]
@@ -67,13 +69,12 @@ def serve(run_kedro, page, address, tmp_path):
 
 @pytest.mark.parametrize("env", ENVIRONMENTS)
 def test_every_stored_table_previews(env, serve, page, address, tmp_path):
-    ids, catalog = serve(env), _configured(env, tmp_path)
-    tables = {name: catalog[name] for name in ids if isinstance(catalog.get(name), TableDataset | CsvDataset)}
+    ids, catalog = serve(env), configured_catalog(env, tmp_path)
+    tables = {name: catalog[name] for name in ids if isinstance(catalog.get(name), ParquetDataset | CsvDataset)}
     # Values that JSON cannot hold.
     awkward = {"nll": [float("nan"), float("inf")], "date": pd.to_datetime(["2024-01-31", None])}
     for name, dataset in tables.items():
-        (file := Path(dataset.store.path(dataset.name))).parent.mkdir(parents=True, exist_ok=True)
-        dataset._write(pd.DataFrame({"data": f"{name} of {env}", **awkward}), file)
+        dataset.save(pd.DataFrame({"data": f"{name} of {env}", **awkward}))
     assert len(tables) > 60
     for name in tables:
         node = page.request.get(f"{address}/api/nodes/{ids[name]}").json()
@@ -83,7 +84,7 @@ def test_every_stored_table_previews(env, serve, page, address, tmp_path):
 
 
 def test_wide_and_tall_figures_fit_their_panel(serve, page, address, tmp_path):
-    ids, catalog = serve(None), _configured(None, tmp_path)
+    ids, catalog = serve(None), configured_catalog(None, tmp_path)
     name = next(name for name in ids if name.startswith("domain_shift.figure"))
     for columns in (3, 1):
         catalog.save(name, panels("Title", "none", 3, columns)[0])

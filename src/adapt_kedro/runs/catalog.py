@@ -1,9 +1,11 @@
 """The catalog as a notebook sees it."""
 
 import os
+import tempfile
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from kedro.io import AbstractDataset, DataCatalog
+from kedro.io import AbstractDataset, DataCatalog, DatasetError
 from kedro.utils import find_kedro_project
 
 from adapt_kedro.errors import InputError
@@ -33,15 +35,18 @@ def open_catalog(env: str | None = None, data_dir: Address | None = None) -> Dat
     results = [
         Result.find(name, configured, store) for name in sorted(names | configured.config_resolver.config.keys())
     ]
-    stored = {result.dataset: result.entry for result in results if result and PurePosixPath(result.name) in held}
+    stored = [result for result in results if result and PurePosixPath(result.name) in held]
     named = {result.name for result in results if result}
     for path in in_folders:
         if path.suffix == ".parquet" and str(path) not in named:  # A table that no pipeline writes any more.
-            entry = {"type": "pandas.ParquetDataset", "filepath": f"{store.address}/{path}"}
-            stored[f"{path.parent}.{path.stem}"] = entry | {"credentials": store.credentials}
+            entry = {"type": "pandas.ParquetDataset", "filepath": str(path)}
+            stored.append(Result(f"{path.parent}.{path.stem}", str(path), entry))
     if not stored:
         raise InputError(f"{store.shown()} holds no results. Run a pipeline first, or give the run's env and data_dir.")
-    return DataCatalog({name: AbstractDataset.from_config(name, stored[name]) for name in sorted(stored)})
+    stored.sort(key=lambda result: result.dataset)
+    if store.is_local:
+        return DataCatalog({result.dataset: result.under(Path(store.path())) for result in stored})
+    return DataCatalog({result.dataset: _Downloaded(result, store) for result in stored})
 
 
 def open_store(env: str | None = None, data_dir: Address | None = None) -> Store:
@@ -77,3 +82,24 @@ def _recovered(catalog: DataCatalog) -> Store:
     store: Store = catalog.load(RESULTS)
     store.recover()
     return store
+
+
+class _Downloaded(AbstractDataset):
+    """Kedro's datasets reach only some of fsspec's file systems, so a remote result is loaded from a copy."""
+
+    def __init__(self, result: Result, store: Store) -> None:
+        self.result, self.store = result, store
+
+    def load(self) -> Any:
+        self.copy = tempfile.TemporaryDirectory()  # It stays, as partitions are loaded later.
+        self.store.fetch(self.result.name, Path(self.copy.name))
+        return self.result.under(Path(self.copy.name)).load()
+
+    def save(self, data: Any) -> None:
+        raise DatasetError(f"Only a run saves to {self.store.shown()}.")
+
+    def _exists(self) -> bool:
+        return bool(self.store.files(self.result.name))
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self.store.shown(self.result.name)}

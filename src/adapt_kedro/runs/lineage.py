@@ -18,9 +18,9 @@ class Origin(BaseModel):
     """A digest of the code that the node can reach."""
     parameters: dict[str, Any] = {}
     settings: dict[str, str] = {}
-    """A digest of each value from a node that is tagged `settings`..."""
+    """A digest of each validated parameter, and of each value from a node that is tagged `settings`."""
     choices: dict[str, Any] = {}
-    """...and that node's parameters, which count only through those values."""
+    """Such nodes' own parameters, which count only through those values."""
     inputs: dict[str, str | None] = {}
     """The checksum of each input from outside the results."""
     results: dict[str, str | None] = {}

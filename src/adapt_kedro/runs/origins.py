@@ -54,7 +54,8 @@ class Origins:
                 origin.parameters |= (read := self._read(name))
                 origin.inputs |= {key: state for key, value in read.items() if (state := _folder_state(key, value))}
                 if read and name != "parameters":
-                    code.append(self._value(name))  # Validation may have made a class of an import path.
+                    # Validation may have made a class of an import path.
+                    origin.settings[name] = fingerprint(self._value(name))
             elif name in self._results:
                 origin.results[self._results[name].name] = None
             elif name in self.settings:

@@ -50,4 +50,26 @@ class Result:
         """The same dataset, at the same name under a local folder."""
         entry = {key: value for key, value in self.entry.items() if key != "credentials"}
         entry["filepath" if "filepath" in entry else "path"] = (folder / self.name).as_posix()
+        if "validator" in entry:
+            versions = {self.dataset: load_version} if load_version else None
+            return _Validated(self.dataset, DataCatalog.from_config({self.dataset: entry}, {}, versions, save_version))
         return AbstractDataset.from_config(self.dataset, entry, load_version, save_version)
+
+
+class _Validated(AbstractDataset):
+    """It is a catalog that applies an entry's `validator`, and it forgets that of an entry which is replaced."""
+
+    def __init__(self, name: str, catalog: DataCatalog) -> None:
+        self.name, self.catalog = name, catalog
+
+    def load(self) -> Any:
+        return self.catalog.load(self.name)
+
+    def save(self, data: Any) -> None:
+        self.catalog.save(self.name, data)
+
+    def _exists(self) -> bool:
+        return self.catalog.exists(self.name)
+
+    def _describe(self) -> dict[str, Any]:
+        return {"dataset": self.name}

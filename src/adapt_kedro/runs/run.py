@@ -45,9 +45,8 @@ class Run:
         with reaching(str(self.store.scratch)):
             self._held.enter_context(self.work.in_use())
             self.work.path.mkdir()
-        earlier = [
-            item for name in sorted(self.pipeline.inputs()) if isinstance(item := self.catalog.get(name), Earlier)
-        ]
+        inputs = [self.catalog.get(name) for name in sorted(self.pipeline.inputs() - self.results.keys())]
+        earlier = [dataset for dataset in inputs if isinstance(dataset, Earlier)]
         replaced = {item.dataset for item in earlier if not item.only_when_resuming} & self.pipeline.all_outputs()
         for dataset in sorted(replaced):
             self._wait_for(dataset)

@@ -36,6 +36,12 @@ def run_files(run: Run, records: dict[str, Record]) -> dict[str, str]:
         "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
         "inputs": inputs | {name: value for name, value in read.items() if name not in stored},
         "results": {name: record.checksum for name, record in stored.items()},
+        "code": {
+            node.name: stored[result.name].origin.code[:12]
+            for node in run.whole.nodes
+            for result in run.outputs_of(node.outputs)
+            if result.name in stored
+        },
     }
     text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
     return {f"{name}/{RUN_FILE}": text for name in names if name in pipelines and name != "__default__"}

@@ -79,6 +79,13 @@ class KeptModels:
         with self.store.on_disk(self._kept(number)) as folder:
             return open_model(folder)
 
+    def save(self, model: "Forecaster") -> ModelVersion:
+        """Keeps `model` as a new version, and makes it current."""
+        with self.store.locked(), tempfile.TemporaryDirectory() as scratch:
+            model.save(folder := Path(scratch, "model"))
+            self.store.commit(self.adding(folder, Path(scratch)))
+            return self.versions()[-1]
+
     def restore(self, number: int | None = None, also: Rewrite | None = None) -> ModelVersion:
         """Makes a kept version the current model: by default, the one that the current model replaced.
 
