@@ -60,7 +60,7 @@ def test_own_columns_come_back_whatever_they_are_called(run_kedro, data, tmp_pat
     catalog = open_catalog(data_dir=data)
     for name in ("forecasts", "forecast.explanations", "recommendations", "recommend.choices"):
         row = catalog.load(name).iloc[0]
-        assert row.iloc[-len(own) :].tolist() == list(own.values())
+        assert row.iloc[-len(own) - 1 : -1].tolist() == list(own.values())
         assert (row["listing"], row["listing (yours)"]) == (1, "007")
     for workbook in ("forecast/forecasts.xlsx", "recommend/recommendations.xlsx"):
         assert pd.read_excel(data / workbook, dtype=str, engine="calamine").iloc[0, 1:8].tolist() == [

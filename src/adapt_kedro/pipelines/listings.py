@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from importlib.resources import as_file, files
+from typing import Any
 
 import pandas as pd
 from kedro.pipeline import Node
 
 from adapt_kedro.auctions.decisions.terms import covariates_of
 from adapt_kedro.auctions.forecaster.model import Forecaster
-from adapt_kedro.auctions.reader import LISTING_COLUMNS, Reading, read_listings
+from adapt_kedro.auctions.reader import LISTING_COLUMNS, Reading, read_listings, read_listings_file
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import beside
 from adapt_kedro.files.given import GivenTable
@@ -23,12 +24,15 @@ MOST_IN_A_WORKBOOK = 100_000
 
 def listings_node(run: str) -> Node:
     inputs = ["listings_input", "model", "history_input", "params:reading", "params:allow_synthetic"]
-    return Node(load_listings, inputs, f"{run}.listings", name=f"{run}.read_listings", tags="read")
+    return Node(
+        load_listings, inputs, [f"{run}.listings", f"{run}.reading_json"], name=f"{run}.read_listings", tags="read"
+    )
 
 
 def load_listings(
     file: GivenTable | None, model: Forecaster, history: GivenTable | None, reading: Reading, allow_synthetic: bool
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The listings; and how many rows were `closed` auctions, and the unused `cost_headers`."""
     provenance = Provenance.of(model)
     if history is not None and not provenance.sheets_seen(history):
         raise InputError(
@@ -39,8 +43,9 @@ def load_listings(
         with as_file(files("adapt_kedro.auctions.sources") / "example_listings.csv") as example:
             # The example is of no site, so a model of several takes it for its first one's.
             site = next(iter(model.configurations.get("site", ())), "")
-            return labelled(read_listings(example, constants={"site": site} if site else {}), "the built-in example")
-    listings = read_listings(
+            listings = read_listings(example, constants={"site": site} if site else {})
+        return labelled(listings, "the built-in example"), {"closed": 0, "cost_headers": []}
+    read = read_listings_file(
         file.content, provenance.for_listings(reading).with_options({"covariates": covariates_of(model)})
     )
     if provenance.is_synthetic and allow_synthetic is not True:
@@ -48,13 +53,16 @@ def load_listings(
             f"The saved model rests on the synthetic market, which is made up and says nothing about {file.name}. "
             "Train on your own history first: adapt-kedro train HISTORY. Or, to try it out, set allow_synthetic=true."
         )
-    return labelled(listings, file.label)
+    return labelled(read.listings, file.label), {"closed": read.closed, "cost_headers": read.cost_headers}
 
 
 def prepare(model: Forecaster, listings: pd.DataFrame, encoder: str) -> tuple[Forecaster, pd.DataFrame, str]:
     """The model to ask, the listings without their label, and the description of the data behind the answers."""
-    data = f"listings from {listings['data'].iloc[0]}; model of {model.data}"
-    return with_encoder(model, encoder), listings.drop(columns="data"), data
+    return with_encoder(model, encoder), listings.drop(columns="data"), behind(model, listings)
+
+
+def behind(model: Forecaster, listings: pd.DataFrame) -> str:
+    return f"listings from {listings['data'].iloc[0]}; model of {model.data}"
 
 
 def labelled(table: pd.DataFrame, data: str) -> pd.DataFrame:
@@ -67,15 +75,6 @@ def own_headers(model: Forecaster, listings: pd.DataFrame, results: pd.DataFrame
     count = len(listings.columns.difference([*LISTING_COLUMNS, *covariates_of(model)]))
     headers = results.columns.drop("data", errors="ignore")
     return list(headers[len(headers) - count :])
-
-
-def for_a_workbook(table: pd.DataFrame, own: list[str], answers: list[str]) -> pd.DataFrame:
-    """What a reader looks for comes first: their own columns, the product and the answers."""
-    if len(table) > MOST_IN_A_WORKBOOK:
-        # No rows at all, since a part of them could be added up for the whole.
-        return pd.DataFrame({"note": [f"A workbook takes at most {MOST_IN_A_WORKBOOK:,} listings. Open the CSV file."]})
-    first = ["listing", *own, "product", *answers]
-    return table[[*first, *table.columns.drop([*first, "data"]), "data"]]
 
 
 def workbook(

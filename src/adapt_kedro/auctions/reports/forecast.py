@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
-from adapt_kedro.auctions.decisions.listings import DROP, LIST_MORE, RUNNING, SURE, UNCLEAR
+from adapt_kedro.auctions.decisions.listings import DROP, KEEP, LIST_MORE, RUNNING, UNCLEAR
+from adapt_kedro.auctions.reports.forecast_verdict import by_name, changes, when
+from adapt_kedro.auctions.reports.glossary import terms
 from adapt_kedro.auctions.reports.look import BLUE, RED
 from adapt_kedro.auctions.reports.wording import (
-    MADE_UP,
-    MONEY_TERMS,
     chance,
     counted,
     money,
@@ -20,73 +19,71 @@ from adapt_kedro.auctions.reports.wording import (
     names,
     ranges,
     rules,
-    some_of,
+    signed,
     yours,
 )
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import MOST_ROWS, Headline, Section, Table, render_report
 
-MOST_PLOTTED, MOST_DROPS, LONGEST_LABEL = 20, 100, 28
+MOST_PLOTTED, MOST_LOSERS, LONGEST_LABEL = 20, 100, 28
 EVERY_ROW = "forecasts.csv"
 EFFECTS = {"site_effect": "your market", "product_effect": "this product", "rule_effect": "this rule"}
-TERMS = MONEY_TERMS | {
-    LIST_MORE: f"The model is at least {SURE:.0%} sure that such auctions make a profit on average.",
-    DROP: f"The model is at least {SURE:.0%} sure that such auctions lose money on average.",
-    UNCLEAR: "Too near break-even to tell, or an extrapolation.",
-    "extrapolation": "The price, fee, increment, site or a covariate is outside what the history has: trust it less.",
-    "new kind of product": "No product in the history has a similar name, so only its price and rule speak for it.",
-    "theory": "The bids that ideal bidders would make at this price and rule, before any history is looked at.",
-}
+OCCASIONAL_EFFECTS = {"covariates_effect": "its other details", "supply_effect": "dilution"}
+TERMS = terms(
+    *("listing", "rule", "revenue", "income per bid", "profit", "range", "chance of a loss", "dilution"),
+    *("one more adds", LIST_MORE, DROP, KEEP, UNCLEAR, "extrapolation", "new kind of product", "theory"),
+)
 
 
-def verdict(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any]) -> list[str]:
-    cost, profit = total["revenue_mean"] - total["profit_mean"], total["profit_mean"]
-    these = "This auction" if total["auctions"] == 1 else f"These {total['auctions']:,} auctions"
-    at_retail = " (taken as the retail prices)" * bool((forecasts["cost"] == forecasts["retail_price"]).all())
-    revenue = (
-        f"{these} should bring in about {money(total['revenue_mean'])}. The chance is 8 in 10 that the figure will be "
-        f"from {money_range(total['revenue_p10'], total['revenue_p90'])}."
-    )
-    margin = (
-        f"After costs of {money(cost)}{at_retail}, that is a {'profit' if profit >= 0 else 'loss'} of about "
-        f"{money(abs(profit))}. The chance of a loss is {chance(total['loss_probability'])}."
-    )
-    if not total["auctions"]:
-        revenue, margin = "Every listing has a quantity of 0, so there is no total.", ""
-    name, ranked = names(forecasts, "advice"), _ranked(forecasts)
-    more, drop = (name[ranked.index[ranked["advice"] == advice]] for advice in (LIST_MORE, DROP))
-    advice = [f"List more of {some_of(more)}."] * bool(len(more))
-    advice += [f"Drop {some_of(drop[::-1])}, which should lose money on average."] * bool(len(drop))
-    share, strange = total["extrapolation_share"], forecasts["product"][explanations["unfamiliar_product"]]
-    live = int((forecasts["advice"] == RUNNING).sum())
-    doubts = {
-        f"The total includes the bids already made in {counted(live, 'live listing')}.": live,
-        f"Take care: {chance(share) if share < 1 else 'all'} of the revenue rests on prices or rules outside the "
-        "history.": share,
-        f"The history has no product like {some_of(strange)}.": len(strange),
-    }
-    cautions = " ".join(sentence for sentence, applies in doubts.items() if applies)
-    return list(filter(None, [MADE_UP * total["synthetic"], revenue, margin, " ".join(advice), cautions]))
-
-
-def printed(forecasts: pd.DataFrame, most: int) -> pd.DataFrame:
-    rows = _ranked(forecasts).head(most)
+def printed(forecasts: pd.DataFrame, most: int) -> tuple[str, pd.DataFrame]:
+    """A title, and at most `most` rows for the console."""
+    if (forecasts["advice"] == RUNNING).all():
+        rows = _worst_first(forecasts).head(most)
+        table = {
+            "product": rows["product"],
+            "bids so far": rows["bids_so_far"],
+            "revenue": rows["revenue_mean"].map(money),
+            "cost": rows["cost"].map(money),
+            "profit": rows["expected_profit"].map(money),
+            "chance of a loss": rows["shortfall_probability"].map(chance),
+        }
+        return f"Live auctions, the worst first ({len(rows)} of {len(forecasts):,})", pd.DataFrame(table)
+    every = by_name(forecasts)
+    rows = _best_and_worst(every, most)
     table = {
         "product": rows["product"],
-        "retail": rows["retail_price"].map(money),
         "quantity": rows["quantity"],
-        "revenue": rows["revenue_mean"].map(money),
-        "range": ranges(rows, "revenue"),
-        "profit": rows["expected_profit"].map(money),
+        "revenue": rows["total_revenue"].map(money),
+        "profit": rows["total_profit"].map(money),
+        "one more adds": rows["one_more"].map(signed, na_action="ignore"),
         "advice": rows["advice"],
     }
-    return pd.DataFrame(table)
+    which = f"the {most // 2} best and worst of {len(every):,}" if len(every) > most else "the most profitable first"
+    return f"Each product's whole quantity, {which}", pd.DataFrame(table)
 
 
-def forecast_report(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any]) -> tuple[str, Figure]:
-    answer, name = verdict(forecasts, explanations, total), names(forecasts, "advice")
+def forecast_report(
+    forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any], answer: list[str]
+) -> tuple[str, Figure]:
+    products, name = by_name(forecasts), names(forecasts, "advice")
     forecasts, explanations = forecasts.assign(product=name), explanations.assign(product=name)
-    own, ranked = total["own_columns"], _ranked(forecasts)
+    ranked = forecasts.sort_values("profit_rank", kind="stable")
+    live, coming = (ranked[(ranked["advice"] == RUNNING) == running] for running in (True, False))
+    figure, sections = _draw_profit(products, total["data"]), []
+    if len(live):
+        sections.append(Section("Live auctions", [_live(_worst_first(live), total["own_columns"], total["next_bids"])]))
+    sections.append(Section("Where the profit comes from", [figure]))
+    if len(coming) > MOST_PLOTTED and len(losers := coming[coming["total_profit"] < 0][::-1].head(MOST_LOSERS)):
+        table = _listings(losers, explanations, total, "The greatest loss first.")
+        sections.append(Section("Listings that should lose money", [table]))
+    if len(coming):
+        sections.append(Section("All listings", [_listings(coming, explanations, total, "The most profitable first.")]))
+    sections.append(Section("Why these forecasts", [_why(explanations.loc[ranked.index])], folded=True))
+    title = "Revenue forecast" + f" for {when(total)}" * bool(total["days"])
+    return render_report(title, total["data"], sections, answer, _headlines(total), TERMS), figure
+
+
+def _headlines(total: dict[str, Any]) -> list[Headline]:
     headlines = [
         Headline(
             name.title(),
@@ -95,47 +92,46 @@ def forecast_report(forecasts: pd.DataFrame, explanations: pd.DataFrame, total: 
         )
         for name in ("revenue", "profit")
     ]
-    headlines += [
-        Headline("Chance of a loss", chance(total["loss_probability"]), "on the whole batch"),
-        Headline("Auctions", f"{total['auctions']:,}", f"of {counted(len(forecasts), 'listing')}"),
-    ]
-    figure, caption = _draw_revenue(ranked), "The figures are for one auction of each, the most profitable first."
-    sections = [Section("Listings", [_listings(ranked, explanations, total, caption), figure])]
-    if len(ranked) > MOST_PLOTTED and len(drop := ranked[ranked["advice"] == DROP][::-1]):
-        table = _listings(drop.head(MOST_DROPS), explanations, total, "The greatest loss first.")
-        sections.append(Section("Listings to drop", [table]))
-    if len(live := forecasts[forecasts["advice"] == RUNNING]):
-        sections.insert(0, Section("Live auctions", [_live(live, own, total["next_bids"])]))
-    sections.append(
-        Section("Why these forecasts", [_why(explanations.loc[ranked.index])], folded=len(ranked) > MOST_PLOTTED)
-    )
-    return render_report("Revenue forecast", total["data"], sections, answer, headlines, TERMS), figure
+    if total["auctions"]:
+        headlines.append(Headline("Chance of a loss", chance(total["loss_probability"]), "on all of them together"))
+    if change := total["what_if"]:
+        spread = f"range {signed(change['revenue_change_p10'])} to {signed(change['revenue_change_p90'])}"
+        return [Headline(f"With {changes(total)}", signed(change["revenue_change"]), spread), *headlines]
+    return [*headlines, Headline("Auctions", f"{total['auctions']:,}", f"of {counted(total['listings'], 'listing')}")]
 
 
-def _ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
-    return forecasts.sort_values("profit_rank", kind="stable")
+def _worst_first(forecasts: pd.DataFrame) -> pd.DataFrame:
+    return forecasts.sort_values("total_profit", kind="stable")
 
 
-def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any], caption: str) -> Table:
+def _best_and_worst(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
+    return pd.concat([ranked.head(most // 2), ranked.tail(most // 2)]) if len(ranked) > most else ranked
+
+
+def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any], order: str) -> Table:
     strange = explanations["unfamiliar_product"][rows.index]
     ours = {
         "product": rows["product"],
-        "profit": rows["expected_profit"],
-        "advice": rows["advice"],
         "quantity": rows["quantity"],
-        "revenue": rows["revenue_mean"],
+        "revenue": rows["total_revenue"],
+        "profit": rows["total_profit"],
+        "one more adds": rows["profit_of_one_more"],
+        "advice": rows["advice"],
+        "revenue each": rows["revenue_mean"],
         "range": _on_shown(rows, ranges, "revenue"),
         "cost": rows["cost"],
         "chance of a loss": rows["shortfall_probability"],
-        "retail": rows["retail_price"],
         "rule": _on_shown(rows, rules, total["covariates"]),
         "note": np.select([rows["extrapolation"], strange], ["extrapolation", "new kind of product"], ""),
     }
     table = pd.DataFrame(ours)
     table = table if table["note"].any() else table.drop(columns="note")
-    formats = dict.fromkeys(["profit", "revenue", "cost", "retail"], money) | {"chance of a loss": chance}
-    table = yours(table, rows[total["own_columns"]])
-    return Table(table, formats | {"quantity": "{:,}"}, caption, rows["advice"] == DROP, EVERY_ROW)
+    formats: dict[str, Any] = dict.fromkeys(["revenue", "profit", "revenue each", "cost"], money)
+    formats |= {"quantity": "{:,}", "one more adds": signed, "chance of a loss": chance}
+    caption = (
+        f"{order} Revenue and profit are for the whole quantity, and the figures after the advice for one auction."
+    )
+    return Table(yours(table, rows[total["own_columns"]]), formats, caption, rows["advice"] == DROP, EVERY_ROW)
 
 
 def _on_shown(rows: pd.DataFrame, write: Callable[..., list[str]], *arguments: object) -> pd.Series:
@@ -148,22 +144,20 @@ def _live(rows: pd.DataFrame, own: list[str], next_bids: int) -> Table:
     soon = f"ends within {counted(next_bids, 'bid')}"
     ours = {
         "product": rows["product"],
-        "bids so far": rows["bids_so_far"],
-        soon: rows["ending_soon_probability"],
-        "bids to come": rows["remaining_bids_mean"],
-        "final price": rows["final_price_mean"],
+        "profit": rows["expected_profit"],
+        "chance of a loss": rows["shortfall_probability"],
+        "cost": rows["cost"],
         "revenue": rows["revenue_mean"],
         "range": _on_shown(rows, ranges, "revenue"),
+        "bids so far": rows["bids_so_far"],
+        "bids to come": rows["remaining_bids_mean"],
+        soon: rows["ending_soon_probability"],
+        "final price": rows["final_price_mean"],
     }
-    formats: dict[str, Any] = {
-        soon: chance,
-        "bids so far": "{:,}",
-        "bids to come": "{:,.0f}",
-        "final price": money,
-        "revenue": money,
-    }
-    caption = "Averages, given the bids that each has had. Revenue includes those bids."
-    return Table(yours(pd.DataFrame(ours), rows[own]), formats, caption, rest=EVERY_ROW)
+    formats: dict[str, Any] = dict.fromkeys(["profit", "cost", "revenue", "final price"], money)
+    formats |= {"chance of a loss": chance, soon: chance, "bids so far": "{:,}", "bids to come": "{:,.0f}"}
+    caption = "The worst first. Averages, given the bids that each has had. Revenue includes those bids."
+    return Table(yours(pd.DataFrame(ours), rows[own]), formats, caption, rows["expected_profit"] < 0, EVERY_ROW)
 
 
 def _why(rows: pd.DataFrame) -> Table:
@@ -177,7 +171,7 @@ def _why(rows: pd.DataFrame) -> Table:
             for product, price, fee, step, count, mean in zip(*columns, strict=True)
         ]
 
-    effects = EFFECTS | ({"covariates_effect": "covariates"} if (rows["covariates_effect"] != 1).any() else {})
+    effects = EFFECTS | {name: heading for name, heading in OCCASIONAL_EFFECTS.items() if (rows[name] != 1).any()}
     table = {
         "product": rows["product"],
         "forecast bids": rows["duration_mean"],
@@ -190,31 +184,30 @@ def _why(rows: pd.DataFrame) -> Table:
     counts = ["forecast bids", "its past auctions", "their average bids", "theory"]
     caption = (
         "Bids in an average auction, from its start. The forecast is theory's figure times the factors after it: what "
-        "the history shows about your market as a whole, then this product and price, then this rule."
+        "the history shows about your market as a whole, then this product and price, this rule, and so on."
     )
     formats = dict.fromkeys(counts, "{:,.0f}") | dict.fromkeys(effects.values(), "×{:.2f}")
     return Table(pd.DataFrame(table), formats, caption, rest="the table forecast.explanations")
 
 
-def _draw_revenue(ranked: pd.DataFrame) -> Figure:
-    half, title = MOST_PLOTTED // 2, "Revenue of one auction, against its cost"
-    rows = ranked
-    if len(ranked) > MOST_PLOTTED:
-        rows, title = pd.concat([ranked.head(half), ranked.tail(half)]), f"{title}: the {half} best and worst"
-    figure, (panel,) = panels(title, ranked["data"].iloc[0], 1, height=1.4 + 0.28 * len(rows))
-    position = np.arange(len(rows))
-    panel.hlines(position, rows["revenue_p10"], rows["revenue_p90"], BLUE, lw=5, alpha=0.45, label="8 auctions in 10")
-    panel.plot(rows["revenue_mean"], position, "o", color=BLUE, label="average")
-    panel.plot(rows["cost"], position, "|", color=RED, markersize=13, markeredgewidth=2, label="cost")
+def _draw_profit(products: pd.DataFrame, data: str) -> Figure:
+    rows, title = (
+        _best_and_worst(products, MOST_PLOTTED),
+        "Expected revenue and profit of each product's whole quantity",
+    )
+    title += f": the {MOST_PLOTTED // 2} best and worst" * (len(products) > MOST_PLOTTED)
+    figure, (panel,) = panels(title, data, 1, height=1.4 + 0.28 * len(rows))
+    position, profit = np.arange(len(rows)), rows["total_profit"]
+    panel.hlines(position, 0, rows["total_revenue"], BLUE, lw=11, alpha=0.25, label="revenue")
+    panel.hlines(position, 0, profit.clip(lower=0), BLUE, lw=6, label="profit")
+    panel.hlines(position, profit.clip(upper=0), 0, RED, lw=6, label="loss")
     # The end of a name, such as a price or a size, is often what tells it apart.
     labels = [
         name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 11]}…{name[-10:]}" for name in rows["product"]
     ]
     panel.set_yticks(position, labels, fontsize=8)
-    panel.set(xscale="log", xlabel="revenue (ratio scale)", ylim=(len(rows) - 0.5, -0.5))
-    panel.minorticks_off()
-    decades = np.ptp(np.log10(panel.get_xlim()))
-    panel.xaxis.set_major_locator(LogLocator(subs=[1, 2, 5] if decades < 2 else [1, 3] if decades < 3 else [1]))
+    panel.set_ylim(len(rows) - 0.5, -0.5)
+    panel.locator_params(axis="x", nbins=5)
     panel.xaxis.set_major_formatter("{x:,.10g}")
     figure.legend(loc="outside lower center", ncols=3, fontsize=8)
     return figure

@@ -2,8 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.auctions.reports.forecast import forecast_report
-from adapt_kedro.pipelines.forecast.nodes import forecast
+from adapt_kedro.pipelines.forecast.nodes import add_up, explain, keep, predict, report, tabulate
 from adapt_kedro.pipelines.listings import listings_node
 
 
@@ -11,22 +10,38 @@ def create_pipeline() -> Pipeline:
     nodes = [
         listings_node("forecast"),
         Node(
-            forecast,
+            predict,
             ["model", "forecast.listings", "params:encoder", "params:forecast"],
-            [
-                "forecasts",
-                "forecast.explanations",
-                "forecast.total_json",
-                "forecast.spreadsheet",
-                "forecast.forecasts_xlsx",
-            ],
-            name="forecast.forecast",
+            "forecast.batch",
+            name="forecast.predict",
             tags="predict",
         ),
         Node(
-            forecast_report,
+            tabulate,
+            ["forecast.batch", "forecast.listings", "params:forecast"],
+            ["forecasts", "forecast.spreadsheet"],
+            name="forecast.tabulate",
+            tags="predict",
+        ),
+        Node(
+            explain,
+            ["forecast.batch", "forecast.listings"],
+            "forecast.explanations",
+            name="forecast.explain",
+            tags="predict",
+        ),
+        Node(
+            add_up,
+            ["forecast.batch", "forecasts", "forecast.reading_json", "params:forecast"],
+            "forecast.total_json",
+            name="forecast.add_up",
+            tags="predict",
+        ),
+        Node(keep, ["forecast.batch", "forecast.total_json"], "record.forecasts", name="forecast.keep", tags="predict"),
+        Node(
+            report,
             ["forecasts", "forecast.explanations", "forecast.total_json"],
-            ["forecast.report", "forecast.figure_revenue"],
+            ["forecast.report", "forecast.figure_revenue", "forecast.forecasts_xlsx"],
             name="forecast.report",
             tags="report",
         ),

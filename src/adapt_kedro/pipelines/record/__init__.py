@@ -1,0 +1,3 @@
+from adapt_kedro.pipelines.record.pipeline import create_pipeline
+
+__all__ = ["create_pipeline"]
