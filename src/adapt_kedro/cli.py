@@ -1,6 +1,7 @@
 """`kedro run` with parameters taken as typed, and the `adapt-kedro` command, in which the verbs sit beside it."""
 
 import copy
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,9 @@ def _run_command() -> click.Command:
 
     def start(**arguments: Any) -> Any:
         collect_garbage_seldom()
+        # So that a method such as lab.OneGamma is found in the working folder. Last, so that it hides no library.
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
         return click.get_current_context().invoke(kedro_run, **arguments)
 
     command.callback = start

@@ -23,7 +23,7 @@ class Faulty:
     """A mock of S3 that answers with an error to one request, and to each retry of it."""
 
     def __init__(self):
-        self.s3 = DomainDispatcherApplication(create_backend_app, service="s3")
+        self.s3 = DomainDispatcherApplication(create_backend_app)
         self.fail_at(None)
 
     def fail_at(self, number):
