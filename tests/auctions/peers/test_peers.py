@@ -6,6 +6,8 @@ import pytest
 from markets import VECTORS, items_of, listing, site
 from scipy import stats
 
+from adapt_kedro.auctions.distributions import DurationForecast
+from adapt_kedro.auctions.experiments.contract import check_method
 from adapt_kedro.auctions.peers.supply import Supply, ages_of
 
 PEERS = {
@@ -82,7 +84,6 @@ def test_weights_let_a_rare_configuration_count_as_much_as_a_common_one(fit):
 
 def test_binned_hazards_sum_to_one_though_some_bins_hold_no_round():
     pytest.importorskip("lightgbm")
-    from adapt_kedro.auctions.distributions import DurationForecast
     from adapt_kedro.auctions.peers.boosted_hazard import BinnedHazards
 
     hazards = BinnedHazards(np.array([[0.0, 0, 2, 2, 5]]), np.array([[9, 0.1, 9, 0.2, 0.5]]))
@@ -101,3 +102,8 @@ def test_supply_is_counted_by_the_week_with_dates_and_by_shares_without():
 
     supply, schedule = Supply.of(diluted_site()), listing(product=["Kettle", "Teapot"], quantity=[8, 2])
     np.testing.assert_allclose(np.exp(supply.of_schedule(schedule, days=1)), [2, 0.5], rtol=0.1)
+
+
+@pytest.mark.parametrize("fit", ["BoostedHazard"], indirect=True)
+def test_a_peer_keeps_the_contract_of_a_method(fit):
+    check_method("boosted_hazard")
