@@ -34,3 +34,8 @@ def test_a_notebook_shows_the_users_own_data(notebook, project, monkeypatch):
             plt.close("all")
     assert titles
     assert all("Data: mine.csv" in title for title in titles)
+
+
+@pytest.mark.parametrize("notebook", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_uses_public_names_only(notebook):
+    assert "adapt_kedro." not in notebook.read_text(encoding="utf-8")
