@@ -142,10 +142,10 @@ def verdict(choices: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
             f"As listed, the loss is about {money(-drops['listed_expected_profit'] @ drops['quantity'])}."
         )
     if len(trials):
-        first = trials.iloc[0]
+        first = trials.iloc[trials["trial"].argmin()]
         paragraphs.append(
-            f"Try another rule on {some(trials)} before you change {'it' if len(trials) == 1 else 'them'}. The most "
-            f"promising is {first['name']}: run {first['trial']:,.0f} auctions under {first['new_rule']} and as many "
+            f"Try another rule on {some(trials)} before you change {'it' if len(trials) == 1 else 'them'}. The "
+            f"quickest to settle is {first['name']}: run {first['trial']:,.0f} auctions under {first['new_rule']} and as many "
             f"under {first['listed_rule']}, over the same days."
         )
     if len(kept):
