@@ -18,7 +18,7 @@ ROUNDS = np.arange(1, 40_001)
 
 def forecast_of(scale, level, wave, frequency, bids_so_far=0):
     hazards = Hazards.of(np.array([scale]), level + wave * np.sin(frequency * LOG_CENTRES[None]))
-    return Forecast(hazards, np.array([0]), np.array([bids_so_far]), np.zeros(1), np.array([False]), None, None)
+    return Forecast(hazards, np.array([0]), np.array([bids_so_far]), np.zeros(1), np.array([False]), None, None, None)
 
 
 @cache

@@ -11,9 +11,11 @@ from scipy.optimize import minimize
 from sklearn.gaussian_process.kernels import RBF, Matern
 
 from adapt_kedro import Forecaster, ForecasterSettings
+from adapt_kedro.auctions.forecaster.approximate_process import ApproximateProcess
 from adapt_kedro.auctions.forecaster.exposure import KNOTS, Spells, tally
 from adapt_kedro.auctions.forecaster.kernels import Pairs
 from adapt_kedro.auctions.forecaster.prior_mean import prior_log_hazard
+from adapt_kedro.auctions.forecaster.process import ExactProcess
 from adapt_kedro.auctions.records import theory_bids
 
 random = np.random.default_rng(0)
@@ -30,10 +32,8 @@ MIXED = listing(
 
 
 def theta_of(posterior, features):
-    means, variances = np.empty((2, len(features), len(posterior.basis.variances)))
-    for leaf, rows in posterior.process.chunks(features, 100):
-        means[rows], variances[rows], _ = posterior.process.moments(leaf, features.take(rows))
-    return means, variances
+    means, variances, _ = posterior.process.moments(features)
+    return posterior.coefficients(means)[0], variances
 
 
 def prior_covariances(posterior, left, right):
@@ -43,26 +43,21 @@ def prior_covariances(posterior, left, right):
 
 @given(st.integers(1, 3000), st.floats(1.1, 500), st.booleans())
 def test_endings_and_exposure_are_those_of_a_time_spread_over_the_last_round(duration, scale, finished):
-    spell = Spells(*(np.array([value]) for value in (0, 0, duration, finished, 2.0)))
-    endings, exposure = tally(spell, np.array([scale]), 1)
+    spell = Spells(*(np.array([value]) for value in (0, duration, finished, 2.0)))
+    endings, exposure = tally(spell, np.array([scale]), np.array([1.5]), 1)
     times = (duration - 1 + finished * (np.arange(4000) + 0.5) / 4000) / scale
     ends = np.append(KNOTS[1:], np.inf)
     np.testing.assert_allclose(endings[0], finished * np.histogram(times, [0, *ends])[0] / 2000, atol=1e-3)
-    np.testing.assert_allclose(exposure[0], 2 * (times[:, None].clip(KNOTS, ends) - KNOTS).mean(0), atol=1e-6)
+    np.testing.assert_allclose(exposure[0], 3 * (times[:, None].clip(KNOTS, ends) - KNOTS).mean(0), atol=1e-6)
 
 
 def test_the_posterior_agrees_with_a_dense_one_over_all_coefficients_at_once():
     auctions = site(0, 500, shape=1.4).assign(finished=np.arange(500) % 7 > 0)
     posterior = Forecaster(settings=ForecasterSettings(shape_functions=4, drift=None)).fit(auctions, VECTORS)._posterior
     ledger, features, functions = posterior.ledger, posterior.process.features, posterior.basis.functions
-    known = ledger.auctions
-    spells = Spells(
-        known["configuration"].to_numpy(),
-        np.zeros(500),
-        *(known[name].to_numpy() for name in ("duration", "finished")),
-        np.ones(500),
-    )
-    endings, exposure = (part.ravel() for part in tally(spells, theory_bids(ledger.configurations)[spells.listing], 12))
+    spells = Spells(ledger.auctions["configuration"].to_numpy(), *ledger.spells())
+    scale = theory_bids(ledger.configurations)[spells.configuration]
+    endings, exposure = (part.ravel() for part in tally(spells, scale, np.ones(500), 12))
     prior_mean = prior_log_hazard(features.increment_share, ForecasterSettings()).ravel()
     # f = prior_mean + design·w, with w standard normal: the full Gaussian variational posterior, coupled over k.
     root = block_diag(*(np.linalg.cholesky(one) for one in prior_covariances(posterior, features, features)))
@@ -92,19 +87,21 @@ def test_regression_and_joint_draws_agree_with_the_textbook_formulas(exact_listi
     settings = ForecasterSettings(exact_listings=exact_listings, inducing_points=300, shape_functions=3)
     posterior = Forecaster(covariates=["timer", "slot"], settings=settings).fit(MIXED[:70], VECTORS)._posterior
     known, new = posterior.process.features, posterior.encoding.features(MIXED[70:], VECTORS)
-    assert (len(posterior.process.regressions[0].neighbourhoods) > 1) == (exact_listings == 20)
+    assert isinstance(posterior.process, ApproximateProcess if exact_listings == 20 else ExactProcess)
     means, variances = theta_of(posterior, new)
-    draws = np.empty((*means.shape, 20_000))
-    for rows, drawn in posterior.process.draws(new, 20_000, 7, np.random.default_rng(0)):
-        draws[rows] = drawn
+    slopes, expected = np.random.default_rng(1).normal(size=means.shape), 0
     priors = (prior_covariances(posterior, *pair) for pair in ((known, known), (new, known), (new, new)))
     for k, (own, cross, prior) in enumerate(zip(*priors, strict=True)):
         covariance = prior - cross @ np.linalg.solve(own + np.diag(1 / posterior.precision), cross.T)
         np.testing.assert_allclose(means[:, k], cross @ posterior.weights[:, k], atol=1e-5)
         np.testing.assert_allclose(variances[:, k], np.diag(covariance), rtol=1e-4)
-        if exact_listings > 70:
-            np.testing.assert_allclose(np.cov(draws[:, k]), covariance, atol=0.04 * covariance.max())
-        np.testing.assert_allclose(draws[:, k].var(1), variances[:, k], rtol=0.05)
+        expected += np.outer(slopes[:, k], slopes[:, k]) * covariance
+    found = posterior.process.covariance(new, new, slopes, slopes)
+    np.testing.assert_allclose(np.diag(found), np.diag(expected), rtol=1e-4)
+    # Between neighbourhoods, new listings share only what the known ones can carry.
+    np.testing.assert_allclose(found, expected, atol=(1e-4 if exact_listings > 70 else 0.2) * expected.max())
+    drawn = posterior.process.draws(new, slopes, np.diag(found), 20_000, np.random.default_rng(0))
+    np.testing.assert_allclose(np.cov(drawn), found, atol=0.04 * found.max())
 
 
 def test_the_kernel_is_positive_definite_with_its_stated_diagonal_and_formulas():

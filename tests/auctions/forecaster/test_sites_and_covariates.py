@@ -46,7 +46,7 @@ def test_missing_and_unseen_values_are_allowed(values, unseen):
     known = model.predict(item.assign(timer=[*values, None, unseen]))
     assert known.extrapolation.tolist() == [False, False, False, True]
     np.testing.assert_allclose(
-        [known.mean()[2], *model.predict(item.drop(columns="timer")).mean()], known.mean()[0], 1e-5
+        [known.mean()[2], *model.predict(item.drop(columns="timer")).mean()], known.mean()[:2] @ [0.75, 0.25], 0.07
     )
     new = model.predict(listing(timer=pd.Series([*values, None])), VECTORS).mean()
     assert new[0] < new[2] < new[1]

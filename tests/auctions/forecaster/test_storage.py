@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -61,10 +62,22 @@ def test_format_1_may_hold_whole_counts_or_no_history(tmp_path):
     assert Forecaster.load(tmp_path).predict(listing()).mean() == Forecaster().fit().predict(listing()).mean()
 
 
-def test_a_model_in_format_2_opens_and_predicts_as_when_it_was_saved():
-    expected = pd.read_csv(VERSION_2 / "expected.csv")
-    forecast = Forecaster.load(VERSION_2).predict(expected)
-    np.testing.assert_allclose(forecast.log_pmf(100), expected["log_pmf_100"], rtol=1e-4)
+def test_a_model_in_format_2_opens_whole_is_refitted_and_says_so(caplog, tmp_path):
+    model, stored = Forecaster.load(VERSION_2), storage.read(VERSION_2)
+    assert "has format 2, and was refitted" in caplog.text
+    listings, auctions = (
+        pd.read_parquet(io.BytesIO(stored.arrays[f"ledger/{name}"].tobytes())) for name in ("listings", "auctions")
+    )
+    records = auctions.join(listings, on="listing").drop(columns="listing")
+    pd.testing.assert_frame_equal(model.auctions[records.columns], records)
+    kept = "seed", "encoder", "data", "notes"
+    assert [getattr(model, name) for name in kept] == [stored.description[name] for name in kept]
+    assert model.covariates == list(listings.columns[6:])
+    expected = pd.read_csv(VERSION_2 / "expected.csv").assign(quantity=0)
+    np.testing.assert_allclose(model.predict(expected).log_pmf(100), expected["log_pmf_100"], atol=0.03)
+    model.save(tmp_path)
+    assert storage.read(tmp_path).format_version == 3
+    assert Forecaster.load(tmp_path).get_params() == model.get_params()
 
 
 @pytest.mark.parametrize(

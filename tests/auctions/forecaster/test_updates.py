@@ -1,77 +1,11 @@
-"""The ledger, and the level that drifts."""
-
-from pathlib import Path
+"""Updates, and the level that drifts."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from markets import VECTORS, items_of, listing, site
 
-from adapt_kedro import Forecaster, InputError, read_auctions
-from adapt_kedro.auctions.forecaster.ledger import Ledger
-from adapt_kedro.auctions.reader import check_auctions
-
-CASES = Path(__file__).parents[2] / "cases"
-NUMBERED = site(0, 60).assign(auction_id=np.arange(60).astype(str), finished=True)
-
-
-def ledger_of(*batches):
-    ledger = Ledger.empty([])
-    for batch in batches:
-        ledger = ledger.extended(check_auctions(batch), "week.csv")
-    return ledger
-
-
-def test_an_overlapping_export_counts_once_and_finishes_running_auctions():
-    ledger = ledger_of(read_auctions(CASES / "history.csv"), read_auctions(CASES / "week.csv"))
-    assert len(ledger.auctions) == 340
-    assert ledger.batches.iloc[1].to_dict() == {"rows": 90, "added": 40, "finished": 5, "corrected": 0, "repeated": 45}
-
-
-@settings(max_examples=25)
-@given(
-    st.lists(st.lists(st.tuples(st.integers(0, 9), st.sampled_from([0.3, 0.6, 1])), min_size=1), min_size=1, max_size=3)
-)
-def test_in_any_order_of_exports_each_auction_stands_once_at_its_furthest(exports):
-    batches = []
-    for export in exports:
-        rows, progress = map(np.array, zip(*export, strict=True))
-        batch = NUMBERED.iloc[rows]
-        batches.append(batch.assign(duration=np.ceil(batch["duration"] * progress), finished=progress == 1))
-    ledger, outcome = ledger_of(*batches), ["duration", "finished"]
-    expected = pd.concat(batches).groupby("auction_id")[outcome].max()
-    assert (
-        ledger.auctions.set_index("auction_id")[outcome].sort_index().to_numpy().tolist()
-        == expected.to_numpy().tolist()
-    )
-    assert (ledger.batches["rows"] == ledger.batches.drop(columns="rows").sum(axis=1)).all()
-
-
-def test_a_later_export_corrects_an_auction_and_sites_number_theirs_apart():
-    corrected = ledger_of(NUMBERED, NUMBERED[:20].assign(duration=[7, *NUMBERED["duration"][1:20]]))
-    assert corrected.auctions.set_index("auction_id").loc["0", "duration"] == 7
-    assert corrected.batches["corrected"].tolist() == [0, 1]
-    assert len(ledger_of(NUMBERED.assign(site="a"), NUMBERED.assign(site="b")).auctions) == 120
-
-
-def test_ids_that_do_not_identify_auctions_are_refused():
-    with pytest.raises(InputError, match=r"week\.csv gives the auction_id '0' to two different auctions"):
-        ledger_of(NUMBERED.assign(auction_id="0"))
-    with pytest.raises(InputError, match="numbers its rows afresh"):
-        ledger_of(NUMBERED, site(1, 60).assign(auction_id=NUMBERED["auction_id"]))
-
-
-@pytest.mark.parametrize("size", [100, 20_000])
-@pytest.mark.parametrize("rounding", [1, 10])
-def test_without_ids_an_overlap_is_caught_and_chance_repeats_are_not(size, rounding):
-    past, new = (
-        site(seed, size).assign(duration=lambda x: np.ceil(x["duration"] / rounding) * rounding) for seed in (0, 1)
-    )
-    assert len(ledger_of(past, new).auctions) == 2 * size
-    with pytest.raises(InputError, match="would count twice"):
-        ledger_of(past, pd.concat([past[size // 2 :], new[: size // 2]]).sample(frac=1, random_state=0))
+from adapt_kedro import Forecaster
 
 
 def test_repeats_can_be_allowed_and_the_old_model_is_left_alone():

@@ -27,6 +27,11 @@ class Basis(NamedTuple):
     functions: np.ndarray
     variances: np.ndarray
 
+    @property
+    def scales(self) -> list[np.ndarray]:
+        """The variances of the level and, if there is one, of the shape."""
+        return [scales for scales in np.split(self.variances, [1]) if len(scales)]
+
     @classmethod
     def of(cls, endings: np.ndarray, settings: ForecasterSettings) -> Self:
         imagined = -np.diff(1 / (1 + KNOTS), append=0)

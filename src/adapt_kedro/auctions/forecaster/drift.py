@@ -1,20 +1,25 @@
 """A site's level over time.
 
-In period p every auction lasts exp(uₚ) times as long as it otherwise would. u is a random walk with rare jumps, plus
-noise that belongs to the period alone. The walk's and the noise's sizes, and where the jumps are, are averaged over
-by their evidence, so old auctions fade as fast as the market is seen to move and no faster.
+In period p every auction lasts exp(uₚ) times as long as it otherwise would:
+
+    uₚ = levelₚ + noiseₚ
+
+The level is a random walk with rare jumps, and is carried forward. The noise is the period's average of an
+Ornstein-Uhlenbeck process that passes within hours or days, and is not. Their sizes, the noise's time and the jumps'
+places are averaged over by their evidence, so old auctions fade as fast as the market is seen to move and no faster.
 """
 
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from adapt_kedro.auctions.forecaster.periods import Periods
+from adapt_kedro.auctions.forecaster.periods import WEEK, Periods
 from adapt_kedro.auctions.forecaster.settings import DriftSettings
 
 MOST_JUMPS = 8
-# A period's noise falls with its length, but is at most this many weeks' worth.
-NOISIEST = 4.0
+# A jump is fixed, to make room for another, once the chance of none is below this.
+BEYOND_DOUBT = 0.01
 # However far ahead a listing lies, the variance of its level stops growing here.
 WIDEST = 0.5
 
@@ -26,90 +31,125 @@ class Drift(NamedTuple):
     stretch: np.ndarray
     """u."""
     level: np.ndarray
-    """u without its noise."""
     level_error: np.ndarray
-    variance: float
-    """That of the level in the week after the history, with that week's noise."""
+    root: np.ndarray
+    """A square root of the posterior covariance of u, and of the latest level, which is its last row."""
+    week_variance: float
+    """What the week after the history adds to that level's variance: its walk and its noise."""
     walk_variance: float
     """For each unit of the clock."""
     week: float
     dated: bool
-    weibull_shape: float
-    """How far the log hazard falls as the level rises by 1."""
 
     @classmethod
     def none(cls, periods: Periods) -> Self:
         flat = np.zeros(len(periods.clock))
-        return cls(periods.clock, flat, flat, flat, 0.0, 0.0, periods.week, periods.dated, 1.0)
+        return cls(periods.clock, flat, flat, flat, np.zeros((len(flat) + 1, 0)), 0.0, 0.0, periods.week, periods.dated)
 
     def at(self, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The level on each day, and the variance that it adds to the log hazard. NaN is the coming week."""
+        """The level on each day, and its variance beyond the latest level's. NaN is the coming week."""
         now = self.clock[-1]
         clock = np.where(self.dated & ~np.isnan(day), day, now)
         further = np.minimum(self.walk_variance * (clock - now - self.week).clip(min=0), WIDEST)
-        return np.interp(clock, self.clock, self.level), (self.variance + further) * self.weibull_shape**2
+        return np.interp(clock, self.clock, self.level), self.week_variance + further
 
 
-def infer_drift(
-    periods: Periods, information: np.ndarray, shift: np.ndarray, weibull_shape: float, settings: DriftSettings
-) -> Drift:
+class Hypotheses(NamedTuple):
+    """The posteriors of (u, level) under one prior: first as it is, and then with a further jump at each step."""
+
+    evidence: np.ndarray
+    means: np.ndarray
+    covariance: np.ndarray
+    """That of the first."""
+    widenings: np.ndarray
+    """Rows whose outer products are what each jump adds to it."""
+
+
+def infer_drift(periods: Periods, information: np.ndarray, shift: np.ndarray, settings: DriftSettings) -> Drift:
     """The posterior, given the log-likelihood shift·u − ½·uᵀ·information·u."""
     count, time = len(periods.clock), (periods.clock - periods.clock[0]) / periods.span
-    # The latent vector is the walk and then the noise. The average over auctions belongs to the site's constant.
-    share = np.bincount(periods.period) / len(periods.period)
-    to_stretch = np.tile(np.eye(count) - share, 2)
-    to_level = np.hstack([np.eye(count), np.zeros((count, count))]) - np.tile(share, 2)
-    steps = np.vstack([np.tril(np.ones((count, count)))[:, 1:], np.zeros((count, count - 1))]) * settings.jump_size
+    # The average over auctions belongs to the site's constant, so each part is taken less that of u.
+    share, identity = periods.sizes / periods.sizes.sum(), np.eye(count)
+    from_level, from_noise = np.vstack([identity, identity]) - share, np.vstack([identity, 0 * identity]) - share
+    unit_walk = from_level @ np.minimum.outer(time, time) @ from_level.T
+    unit_noise = {
+        days: from_noise @ noise_covariance(periods.clock / periods.week, periods.weeks, days / WEEK) @ from_noise.T
+        for days in settings.noise_days
+    }
+    steps = from_level @ np.tril(np.ones((count, count)))[:, 1:] * settings.jump_size
     jump_odds = settings.jump_chance / (1 - settings.jump_chance) / max(count - 1, 1)
-    sizes = np.array([(walk, noise, p * q) for walk, p in settings.walk.items() for noise, q in settings.noise.items()])
-
-    def posterior(walk: float, noise: float, jumps: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """With no further jump and with one at each step: log evidences, latent means, the levels' variances."""
-        prior = steps[:, jumps] @ steps[:, jumps].T
-        prior[:count, :count] += walk**2 * np.minimum.outer(time, time)
-        prior[count:, count:] += np.diag(noise**2 * np.minimum(1 / periods.weeks, NOISIEST))
-        cross = prior @ to_stretch.T
-        system = np.eye(count) + information @ to_stretch @ cross
-        solved = np.linalg.solve(system, np.column_stack([shift, information]))
-        residual, precision = solved[:, 0], solved[:, 1:]
-        mean, linked = cross @ residual, to_level @ cross
-        evidence = (shift @ to_stretch @ mean - np.linalg.slogdet(system)[1]) / 2
-        variance = (to_level @ prior * to_level).sum(1) - (linked @ precision * linked).sum(1)
-        seen = to_stretch @ steps
-        spread, score = 1 / (1 + (seen * (precision @ seen)).sum(0)), residual @ seen
-        unexplained = steps - cross @ precision @ seen
-        return (
-            evidence + np.append(0, np.log(jump_odds) + (np.log(spread) + spread * score**2) / 2),
-            np.vstack([mean, mean + (unexplained * spread * score).T]),
-            np.vstack([variance, variance + (spread * (to_level @ unexplained) ** 2).T]),
-        )
-
-    jumps: list[int] = []
-    while True:
-        evidence, means, variances = map(
-            np.array, zip(*(posterior(walk, noise, jumps) for walk, noise, _ in sizes), strict=True)
-        )
-        weights = np.exp(evidence - evidence.max()) * sizes[:, [2]]
+    sizes = list(product(settings.walk, settings.noise, settings.noise_days))
+    chances = np.array([settings.walk[walk] * settings.noise[noise] for walk, noise, _ in sizes])
+    priors = [walk**2 * unit_walk + noise**2 * unit_noise[days] for walk, noise, days in sizes]
+    fixed = np.zeros((2 * count, 2 * count))
+    for _ in range(MOST_JUMPS + 1):
+        posteriors = (condition(prior + fixed, information, shift, steps) for prior in priors)
+        evidence, means, covariances, widenings = map(np.array, zip(*posteriors, strict=True))
+        weights = np.exp(evidence - evidence.max()) * chances[:, None] * np.append(1, np.full(count - 1, jump_odds))
         weights /= weights.sum()
-        by_jump = weights.sum(0)
-        # Only a jump beyond doubt is fixed, to make room for another.
-        if by_jump[0] > 0.01 or len(jumps) == MOST_JUMPS:
+        if (by_jump := weights.sum(0))[0] > BEYOND_DOUBT:
             break
-        jumps.append(int(by_jump[1:].argmax()))
-    latent = np.tensordot(weights, means, 2)
-    variances = np.tensordot(weights, variances + ((means - latent) @ to_level.T) ** 2, 2).clip(min=0)
+        step = steps[:, by_jump[1:].argmax()]
+        fixed += np.outer(step, step)
+    # The law of total covariance, over the hypotheses.
+    mean = np.tensordot(weights, means, 2)
+    spread = np.hstack([(means - mean) * np.sqrt(weights)[..., None], widenings * np.sqrt(weights[:, 1:, None])])
+    spread = spread.reshape(-1, 2 * count)
+    covariance = np.tensordot(weights.sum(1), covariances, 1) + spread.T @ spread
+    kept = [*range(count), -1]
+    values, vectors = np.linalg.eigh(covariance[np.ix_(kept, kept)])
     # Geometric means, so that a history with no sign of drift is not widened by the chance of a large one.
-    walk, noise = np.exp(weights.sum(1) @ np.log(sizes[:, :2])) ** 2
+    walk, noise = np.exp(weights.sum(1) @ np.log(sizes)[:, :2]) ** 2
     walk /= periods.span
-    variance = variances[-1] + walk * periods.week * (1 + min(periods.weeks[-1], 1)) / 2 + noise
     return Drift(
         periods.clock,
-        to_stretch @ latent,
-        to_level @ latent,
-        np.sqrt(variances),
-        float(variance),
+        mean[:count],
+        mean[count:],
+        np.sqrt(covariance.diagonal()[count:].clip(min=0)),
+        vectors * np.sqrt(values.clip(min=0)) @ vectors.T,
+        float(walk * periods.week * (1 + min(periods.weeks[-1], 1)) / 2 + noise),
         float(walk),
         periods.week,
         periods.dated,
-        weibull_shape,
     )
+
+
+def condition(prior: np.ndarray, information: np.ndarray, shift: np.ndarray, steps: np.ndarray) -> Hypotheses:
+    """With the `prior` Σ of a vector that starts with u, the information J and the shift h:
+
+        r = (I + J·Σᵤᵤ)⁻¹·h,    P = (I + J·Σᵤᵤ)⁻¹·J
+        mean = Σ·ᵤ·r,    covariance = Σ − Σ·ᵤ·P·Σᵤ·,    log evidence = ½·(hᵀ·Σᵤᵤ·r − log |I + J·Σᵤᵤ|)
+
+    A jump adds a·aᵀ to Σ, where a is one of the `steps`. Its size then has the posterior N(v·aᵤᵀr, v), with
+    v = 1 / (1 + aᵤᵀ·P·aᵤ), and moves the mean along a − Σ·ᵤ·P·aᵤ.
+    """
+    count = len(shift)
+    cross, seen = prior[:, :count], steps[:count]
+    system = np.eye(count) + information @ cross[:count]
+    solved = np.linalg.solve(system, np.column_stack([shift, information]))
+    residual, precision = solved[:, 0], solved[:, 1:]
+    mean, gain = cross @ residual, cross @ precision
+    evidence = (shift @ mean[:count] - np.linalg.slogdet(system)[1]) / 2
+    variance, score = 1 / (1 + (seen * (precision @ seen)).sum(0)), residual @ seen
+    directions = steps - gain @ seen
+    return Hypotheses(
+        evidence + np.append(0, (np.log(variance) + variance * score**2) / 2),
+        np.vstack([mean, mean + (directions * variance * score).T]),
+        prior - gain @ cross.T,
+        (directions * np.sqrt(variance)).T,
+    )
+
+
+def noise_covariance(centres: np.ndarray, lengths: np.ndarray, time: float) -> np.ndarray:
+    """That of the averages over intervals of noise whose correlation is exp(−|Δ| / time). A length of 1 has variance 1.
+
+    The double integral is a second difference of F(Δ) = exp(−|Δ| / time) + |Δ| / time.
+    """
+
+    def integral(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        gap = np.abs(left[:, None] - right) / time
+        return np.expm1(-gap) + gap
+
+    starts, ends = centres - lengths / 2, centres + lengths / 2
+    summed = integral(starts, ends) + integral(ends, starts) - integral(starts, starts) - integral(ends, ends)
+    return summed / np.outer(lengths, lengths) / (2 * integral(np.zeros(1), np.ones(1)))

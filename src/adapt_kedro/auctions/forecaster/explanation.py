@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.forecaster.features import Features
+from adapt_kedro.auctions.forecaster.forecast import Forecast
 from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.kernels import KernelTerm
-from adapt_kedro.auctions.forecaster.posterior import Posterior, Query
-from adapt_kedro.auctions.records import CONFIGURATION, RULE
+from adapt_kedro.auctions.forecaster.posterior import Posterior
+from adapt_kedro.auctions.forecaster.prediction import Prediction, for_chunks, log_hazard
+from adapt_kedro.auctions.records import CONFIGURATION, RULE, theory_bids
 
 # In the order in which they are applied.
 CAUSES = ("site", "product", "rule", "covariates")
@@ -14,23 +17,34 @@ RULE_FACTORS = {"fee", "pace", "rule"}
 NEAREST = 3
 # Below this cosine between embeddings, two descriptions have little in common.
 LIKE = 0.4
-PRODUCTS_TOGETHER = 2**24
 # How many of a site's listings stand for its usual one.
 TYPICAL_LISTINGS = 256
 
 
-def explain(listings: pd.DataFrame, query: Query, posterior: Posterior) -> pd.DataFrame:
-    """A row for each of `listings`, which `query` describes."""
-    similarity = _product_similarity(query, posterior)
-    return pd.concat(
-        [
-            _own_auctions(listings, posterior),
-            _effects(query, posterior),
-            _nearest(query, posterior),
-            pd.DataFrame({"product_similarity": similarity, "unfamiliar_product": similarity < LIKE}),
-        ],
-        axis=1,
+def explain(posterior: Posterior, listings: pd.DataFrame, prediction: Prediction, forecast: Forecast) -> pd.DataFrame:
+    """A row for each listing of the `forecast`, whose distinct `listings` the `prediction` is of."""
+    rows, position = np.unique(forecast.row, return_inverse=True)
+    listings, prediction, first = listings.iloc[rows], prediction.take(rows), np.ones(len(rows))
+    features = prediction.errors.features.take(prediction.errors.row)
+    no_bid = np.zeros(len(rows))
+    no_bid[position] = forecast.supply.record["no_bid_share"]
+    means = _means(listings, features, prediction, posterior)
+    if posterior.ledger.covariates:
+        means[:, -1] = prediction.hazards.mean(first)
+    means = np.column_stack(
+        [means, means[:, -1] * forecast.distinct.take(rows).mean(first) / prediction.hazards.mean(first)]
     )
+    means[:, 1 + CAUSES.index("product") :] *= 1 - no_bid[:, None]
+    effects = pd.DataFrame(means[:, 1:] / means[:, :-1], columns=[f"{cause}_effect" for cause in (*CAUSES, "supply")])
+    effects.insert(0, "theory_mean", means[:, 0])
+    parts = (
+        _own_auctions(listings, posterior),
+        effects.assign(duration_mean=means[:, -1]),
+        _nearest(features, posterior),
+    )
+    similarity = prediction.similarity
+    table = pd.concat(parts, axis=1).assign(product_similarity=similarity, unfamiliar_product=similarity < LIKE)
+    return table.iloc[position].reset_index(drop=True).assign(extrapolation=forecast.extrapolation)
 
 
 def _cause(term: KernelTerm, rules_vary: bool) -> str:
@@ -41,31 +55,37 @@ def _cause(term: KernelTerm, rules_vary: bool) -> str:
     return "product" if set(term.factors) - RULE_FACTORS else "site"
 
 
-def _effects(query: Query, posterior: Posterior) -> pd.DataFrame:
-    """Factors whose product with theory's mean is the forecast's, at the forecast's own uncertainty throughout."""
+def _means(listings: pd.DataFrame, features: Features, prediction: Prediction, posterior: Posterior) -> np.ndarray:
+    """Theory's mean, and that after each of the CAUSES in turn, at the forecast's own uncertainty throughout."""
     rules_vary = len(posterior.ledger.configurations[RULE].drop_duplicates()) > 1
     causes = np.array([_cause(term, rules_vary) for term in posterior.kernel.terms])
-    means = np.empty((len(query.scale), 1 + len(CAUSES)))
-    typical = _typical_parts(causes, posterior)
+    means, theory = np.empty((len(features), 1 + len(CAUSES))), theory_bids(listings)
+    typical = _typical_parts(causes, posterior)[features.site.clip(max=len(posterior.drifts))]
+    stretches = {"site": prediction.level, "product": prediction.item_level}
 
-    def decompose(leaf: int, rows: np.ndarray) -> None:
-        features = query.features.take(rows)
-        total, variances, _ = posterior.process.moments(leaf, features)
-        variances[:, 0] += query.level_variance[rows]
-        so_far, scale = 0 * total, query.scale[rows] * np.exp(-query.level[rows])
+    def decompose(rows: np.ndarray) -> None:
+        some, deviations, scale = features.take(rows), np.sqrt(prediction.variances[rows]), theory[rows]
+        so_far = np.zeros_like(deviations)
         for step, cause in enumerate([None, *CAUSES]):
-            if cause in causes:
-                so_far = so_far + posterior.process.means(leaf, features, causes == cause)
             if cause is not None:
-                centres = typical[features.site.clip(max=len(typical) - 1)]
-                so_far = so_far + (centres.sum(1) if cause == "site" else -centres[:, step - 2])
-            log_hazard = posterior.log_hazard(features, so_far)
-            hazards = Hazards.averaged(scale, log_hazard, variances**0.5, posterior.basis.functions)
-            means[rows, step], scale = hazards.mean(np.ones(len(rows))), query.scale[rows]
+                so_far += _part(posterior, some, causes == cause)
+                so_far += typical[rows].sum(1) if cause == "site" else -typical[rows, step - 2]
+            if cause in stretches:
+                scale = scale * np.exp(stretches[cause][rows])
+            hazards = Hazards.averaged(
+                scale, log_hazard(posterior, some, so_far), deviations, posterior.basis.functions
+            )
+            means[rows, step] = hazards.mean(np.ones(len(rows)))
 
-    posterior.for_chunks(decompose, query.features)
-    effects = pd.DataFrame(means[:, 1:] / means[:, :-1], columns=[f"{cause}_effect" for cause in CAUSES])
-    return pd.concat([pd.Series(means[:, 0], name="theory_mean"), effects], axis=1).assign(duration_mean=means[:, -1])
+    for_chunks(posterior, features, decompose)
+    return means
+
+
+def _part(posterior: Posterior, features: Features, terms: np.ndarray) -> np.ndarray:
+    """What the kernel's `terms` add to θ."""
+    if not terms.any():
+        return np.zeros((len(features), len(posterior.basis.variances)))
+    return posterior.coefficients(posterior.process.means(features, posterior.kernel.only(terms)))[0]
 
 
 def _typical_parts(causes: np.ndarray, posterior: Posterior) -> np.ndarray:
@@ -73,17 +93,12 @@ def _typical_parts(causes: np.ndarray, posterior: Posterior) -> np.ndarray:
 
     The shape is (sites + 1, causes, K), and the last row, for an unseen site, is 0.
     """
-    process, sites = posterior.process, len(posterior.drifts)
+    known, sites = posterior.process.features, len(posterior.drifts)
     typical = np.zeros((sites + 1, len(CAUSES) - 1, len(posterior.basis.variances)))
     for site in range(sites):
-        rows = np.flatnonzero(process.features.site == site)
-        sample = process.features.take(rows[:: -(-len(rows) // TYPICAL_LISTINGS)])
-        for leaf, part in process.chunks(sample, TYPICAL_LISTINGS):
-            for position, cause in enumerate(CAUSES[1:]):
-                if cause in causes:
-                    typical[site, position] += process.means(leaf, sample.take(part), causes == cause).sum(0) / len(
-                        sample
-                    )
+        rows = np.flatnonzero(known.site == site)
+        sample = known.take(rows[:: -(-len(rows) // TYPICAL_LISTINGS)])
+        typical[site] = [_part(posterior, sample, causes == cause).mean(0) for cause in CAUSES[1:]]
     return typical
 
 
@@ -95,29 +110,26 @@ def _own_auctions(listings: pd.DataFrame, posterior: Posterior) -> pd.DataFrame:
 
 
 def _finished(posterior: Posterior) -> pd.DataFrame:
-    """The known listings, with the number of their finished auctions and the bids in those."""
+    """The known configurations, with the number of their finished auctions and the bids in those."""
     ledger = posterior.ledger
-    listing, counts = (
-        ledger.auctions["configuration"].to_numpy(),
-        ledger.counts * ledger.auctions["finished"].to_numpy(),
-    )
+    configuration, counts = ledger.auctions["configuration"], ledger.counts * ledger.auctions["finished"].to_numpy()
     auctions, bids = (
-        np.bincount(listing, values, len(ledger.configurations))
+        np.bincount(configuration, values, len(ledger.configurations))
         for values in (counts, counts * ledger.auctions["duration"])
     )
     return ledger.configurations[["site", *CONFIGURATION]].assign(auctions=auctions, bids=bids)
 
 
-def _nearest(query: Query, posterior: Posterior) -> pd.DataFrame:
+def _nearest(features: Features, posterior: Posterior) -> pd.DataFrame:
     """The other known configurations with which the level's kernel ties each listing most closely."""
     known, process = _finished(posterior), posterior.process
     grouped = known.groupby(["site", *CONFIGURATION], sort=False)
     configuration, totals = grouped.ngroup().to_numpy(), grouped.sum().reset_index()
-    chosen = np.full((len(query.scale), NEAREST), -1)
+    chosen = np.full((len(features), NEAREST), -1)
 
-    def search(leaf: int, rows: np.ndarray) -> None:
-        candidates = process.regressions[0].neighbourhoods[leaf].rows
-        ours, theirs = query.features.take(rows), process.features.take(candidates)
+    def search(rows: np.ndarray) -> None:
+        ours = features.take(rows)
+        theirs = process.features.take(candidates := process.neighbours(ours))
         closeness = posterior.kernel(ours, theirs)[0]
         itself = ours.products.identity[ours.product, None] == theirs.products.identity[theirs.product]
         for name in ("site", "price", "fee", "increment_share", "fixed_share"):
@@ -128,19 +140,8 @@ def _nearest(query: Query, posterior: Posterior) -> pd.DataFrame:
             chosen[rows, rank] = np.where(np.isfinite(closeness.max(1)), best, -1)
             closeness[configuration[candidates] == best[:, None]] = -np.inf
 
-    posterior.for_chunks(search, query.features)
+    for_chunks(posterior, features, search)
     totals["mean"] = totals["bids"] / totals["auctions"]
     shown = totals[["product", "retail_price", "bid_fee", "bid_increment", "auctions", "mean"]]
     ranks = [shown.reindex(rows).add_prefix(f"nearest_{rank}_") for rank, rows in enumerate(chosen.T, start=1)]
     return pd.concat([table.reset_index(drop=True) for table in ranks], axis=1)
-
-
-def _product_similarity(query: Query, posterior: Posterior) -> np.ndarray:
-    """The highest cosine between each listing's description and a known one."""
-    asked, known = query.features.products, posterior.process.features.products
-    best = np.isin(asked.identity, known.identity).astype(float)
-    unknown = np.flatnonzero(best == 0) if len(known.identity) else np.zeros(0, int)
-    for rows in np.array_split(unknown, 1 + len(unknown) * len(known.identity) // PRODUCTS_TOGETHER):
-        if len(rows):
-            best[rows] = (asked.embedding[rows] @ known.embedding.T).max(1)
-    return best[query.features.product]

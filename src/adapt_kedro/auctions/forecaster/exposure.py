@@ -1,4 +1,4 @@
-"""Theory's time, z = n / (v / (b + d)), cut into bins; and each listing's endings and exposure in them."""
+"""Theory's time, z = n / (v / (b + d)), cut into bins; and each configuration's endings and exposure in them."""
 
 from typing import NamedTuple
 
@@ -26,17 +26,19 @@ def bin_of(time: np.ndarray) -> np.ndarray:
 
 
 class Spells(NamedTuple):
-    """`weight` auctions of a listing lasted `duration` rounds or, if not `finished`, at least that many."""
+    """`weight` auctions of a configuration lasted `duration` rounds or, if not `finished`, at least that many."""
 
-    listing: np.ndarray
-    period: np.ndarray
+    configuration: np.ndarray
     duration: np.ndarray
     finished: np.ndarray
     weight: np.ndarray
 
+    def take(self, rows: np.ndarray | slice) -> "Spells":
+        return Spells(*(column[rows] for column in self))
+
 
 class Tally(NamedTuple):
-    """The endings D and the exposure X, each with a row for each listing and a column for each bin."""
+    """The endings D and the exposure X, each with a row for each configuration and a column for each bin."""
 
     endings: np.ndarray
     exposure: np.ndarray
@@ -45,16 +47,16 @@ class Tally(NamedTuple):
         return Tally(self.endings[rows], self.exposure[rows])
 
 
-def tally(spells: Spells, scale: np.ndarray, listings: int) -> Tally:
-    """`scale` is each spell's number of bids in a unit of time.
+def tally(spells: Spells, scale: np.ndarray, factor: np.ndarray, configurations: int) -> Tally:
+    """`scale` is each spell's number of bids in a unit of time, and `factor` multiplies its hazard.
 
     An auction of n bids ended somewhere between n − 1 and n, and is spread evenly over that round. One that is still
     running has only outlasted n − 1.
     """
-    ended, left, partial = np.zeros((3, listings * BINS))
+    ended, left, partial = np.zeros((3, configurations * BINS))
     for start in range(0, len(scale), CHUNK):
         rows = slice(start, start + CHUNK)
-        listing, _, duration, finished, auctions = (column[rows] for column in spells)
+        configuration, duration, finished, auctions = spells.take(rows)
         low, high = (duration - 1) / scale[rows], (duration - 1 + finished) / scale[rows]
         first = bin_of(low)
         pieces = bin_of(high) - first + 1
@@ -62,11 +64,11 @@ def tally(spells: Spells, scale: np.ndarray, listings: int) -> Tally:
         bins = first[spell] + np.arange(len(spell)) - (pieces.cumsum() - pieces)[spell]
         begin, end = np.maximum(low[spell], KNOTS[bins]), np.minimum(high[spell], np.append(KNOTS[1:], np.inf)[bins])
         weight = auctions[spell] * np.where(finished[spell], (end - begin) * scale[rows][spell], 1)
-        cell = listing[spell].astype(np.int64) * BINS + bins
-        np.add.at(left, cell, weight)
+        cell, exposed = configuration[spell].astype(np.int64) * BINS + bins, weight * factor[rows][spell]
         np.add.at(ended, cell, weight * finished[spell])
-        np.add.at(partial, cell, weight * ((begin + end) / 2 - KNOTS[bins]))
-    exposure = partial.reshape(listings, BINS)
-    left_later = left.reshape(listings, BINS)[:, :0:-1].cumsum(1)[:, ::-1]
+        np.add.at(left, cell, exposed)
+        np.add.at(partial, cell, exposed * ((begin + end) / 2 - KNOTS[bins]))
+    exposure = partial.reshape(configurations, BINS)
+    left_later = left.reshape(configurations, BINS)[:, :0:-1].cumsum(1)[:, ::-1]
     exposure[:, :-1] += left_later * WIDTHS
-    return Tally(ended.reshape(listings, BINS), exposure)
+    return Tally(ended.reshape(configurations, BINS), exposure)

@@ -88,13 +88,18 @@ class Covariate(NamedTuple):
         return pd.api.types.is_float_dtype(self.values)
 
     @property
+    def ordered(self) -> bool:
+        """0 and 1 alone stand for no and yes, which are categories."""
+        return self.numeric and not self.values.isin([0, 1]).all()
+
+    @property
     def kind(self) -> Literal["number", "text"] | None:
         return None if self.values.empty else "number" if self.numeric else "text"
 
     def coordinates(self, column: pd.Series) -> np.ndarray:
         if self.values.empty:
             return np.full(len(column), np.nan)
-        if self.numeric:
+        if self.ordered:
             ranks = np.interp(column.to_numpy(float), self.values, np.linspace(0, 1, len(self.values)))
             return np.where(column.isna(), np.nan, ranks)
         return np.where(column.isna(), np.nan, _codes(self.values, column))
@@ -102,7 +107,7 @@ class Covariate(NamedTuple):
     def is_unseen(self, column: pd.Series) -> np.ndarray:
         if self.values.empty:
             return column.notna().to_numpy()
-        seen = column.between(self.values.min(), self.values.max()) if self.numeric else column.isin(self.values)
+        seen = column.between(self.values.min(), self.values.max()) if self.ordered else column.isin(self.values)
         return (column.notna() & ~seen).to_numpy()
 
 

@@ -1,12 +1,14 @@
 """A forecast as its user sees it: one distribution of the duration N for each listing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from adapt_kedro.auctions.forecaster.errors import ListingErrors
 from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.sampling import draw_totals
 from adapt_kedro.auctions.forecaster.supply import Supply
@@ -14,15 +16,6 @@ from adapt_kedro.errors import InputError
 
 # How much is worked on at a time, which bounds memory.
 MEANS_TOGETHER, VALUES_TOGETHER = 2048, 500_000
-
-
-class Errors(Protocol):
-    """The model's errors about the log mean durations of the distinct listings, at a known elasticity."""
-
-    @property
-    def variances(self) -> np.ndarray: ...
-    def draws(self, rows: np.ndarray, size: int, generator: np.random.Generator) -> np.ndarray: ...
-    def contrast_variance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray: ...
 
 
 class Totals(NamedTuple):
@@ -54,7 +47,8 @@ class Forecast:
     unseen: np.ndarray
     """Whether each listing's site, format, price, fee, increment or covariates lie outside what the model has seen."""
     supply: Supply
-    errors: Errors
+    errors: ListingErrors
+    explainer: Callable[["Forecast"], pd.DataFrame]
 
     def __len__(self) -> int:
         return len(self.row)
@@ -82,6 +76,10 @@ class Forecast:
         by_supply = self.supply.take(left).contrast_variance(self.supply.take(right))
         return np.sqrt((self.errors.contrast_variance(self.row[left], self.row[right]) + by_supply).clip(min=0))
 
+    def explain(self) -> pd.DataFrame:
+        """A row for each listing: its own record, what moved its forecast from theory's, and its nearest known ones."""
+        return self.explainer(self)
+
     def take(self, rows: np.ndarray | slice) -> Self:
         """The forecast of some of the listings, at the supply that all of them make."""
         own = {name: getattr(self, name)[rows] for name in ("row", "bids_so_far", "no_bid_probability", "unseen")}
@@ -89,9 +87,14 @@ class Forecast:
 
     def with_quantity(self, quantity: ArrayLike) -> Self:
         """The forecast of the same listings, if each were run so many times."""
-        supply, stretch = self.supply.with_quantity(self._counts(quantity)), np.zeros(len(self.distinct.scale))
-        stretch[self.row] = supply.elasticity * (supply.crowding() - self.supply.crowding())
-        return replace(self, distinct=self.distinct.stretched(stretch), supply=supply)
+        supply = self.supply.with_quantity(self._counts(quantity))
+        return replace(self, supply=supply).stretched(supply.elasticity * (supply.crowding() - self.supply.crowding()))
+
+    def stretched(self, stretch: np.ndarray) -> Self:
+        """With each listing's mean exp(stretch) times as long. Equal listings must have equal values."""
+        moves = np.zeros((2, len(self.distinct.scale)))
+        moves[:, self.row] = stretch, self.supply.record["hazard_share"]
+        return replace(self, distinct=self.distinct.moved(*moves))
 
     def log_pmf(self, n: ArrayLike) -> np.ndarray:
         """log P(N = n)."""
@@ -125,12 +128,15 @@ class Forecast:
     def sample(self, size: int = 1, seed: int | None = None, quantity: ArrayLike = 1) -> np.ndarray:
         """Durations, with shape (size, listings). A row is one draw of the market, which its listings share.
 
-        With a `quantity`, each value is the total of that many auctions of the listing, at this forecast's supply.
+        With a `quantity`, each value is the total of that many auctions of the listing. If those are a greater supply
+        than was forecast, they dilute each other.
         """
-        return self.sample_totals(size, seed, quantity).bids
+        counts = self._counts(quantity)
+        more = np.any((counts > 1) & (self.supply.with_quantity(counts).crowding() > self.supply.crowding()))
+        return (self.with_quantity(quantity) if more else self).sample_totals(size, seed, quantity).bids
 
     def sample_totals(self, size: int = 1, seed: int | None = None, quantity: ArrayLike = 1) -> Totals:
-        """As `sample`, and how many of each listing's auctions drew a bid."""
+        """The bids of so many auctions of each listing at this forecast's supply, and how many of those drew a bid."""
         counts, generator = self._counts(quantity).astype(np.int64), np.random.default_rng(seed)
         errors, _ = self._draw_errors(size, generator)
         sold, risky = np.repeat(counts[:, None], size, axis=1), self.no_bid_probability > 0
@@ -172,8 +178,7 @@ class Forecast:
         """Those of each listing's log mean and of its elasticity, each of shape (listings, size)."""
         if size < 0:
             raise InputError(f"size is the number of draws, and cannot be {size}.")
-        rows, position = np.unique(self.row, return_inverse=True)
-        errors = self.errors.draws(rows, size, generator)[position]
+        errors = self.errors.draws(self.row, size, generator)
         elasticity_errors = self.supply.elasticity_draws(size, generator)
         return errors + self.supply.crowding()[:, None] * elasticity_errors, elasticity_errors
 

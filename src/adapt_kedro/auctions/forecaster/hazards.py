@@ -20,6 +20,9 @@ PAIRS = 32
 LOG_HAZARD_LIMIT = 16.0
 # Listings averaged at a time, so that their draws stay in the processor's cache.
 TILE = 64
+SHAPE_RANGE = (0.2, 5.0)
+# The bins' widths, with one for the open bin.
+SPANS = np.append(WIDTHS, 1e3 * KNOTS[-1])
 RATE_COLUMNS = [f"hazard_{start:.4g}" for start in KNOTS]
 
 
@@ -68,9 +71,22 @@ class Hazards:
     def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.scale[rows], self.rates[rows])
 
-    def stretched(self, stretch: np.ndarray) -> Self:
-        """Each row's auctions last exp(stretch) times as long."""
-        return type(self)(self.scale * np.exp(stretch), self.rates)
+    def moved(self, stretch: np.ndarray, hazard_share: np.ndarray) -> Self:
+        """Each mean is exp(stretch) times as long. A share of that comes from the hazard, and the rest from time."""
+        scale, rates, rows = self.scale * np.exp(stretch), self.rates.copy(), np.flatnonzero(stretch * hazard_share)
+        before = self.take(rows)
+        rates[rows] *= np.exp(-(stretch * hazard_share)[rows] * before.weibull_shapes)[:, None]
+        scale[rows] *= before._areas.sum(1) / type(self)(scale[rows], rates[rows])._areas.sum(1)
+        return type(self)(scale, rates)
+
+    def mixed(self, group: np.ndarray, share: np.ndarray) -> Self:
+        """The mixture of each `group` of successive rows, which have one scale: H = −log Σ share·exp(−H)."""
+        starts = np.flatnonzero(np.diff(group, prepend=-1))
+        if len(starts) == len(group):
+            return self
+        cumulative = -np.logaddexp.reduceat(np.log(share)[:, None] - self._at_knots, starts)
+        rates = (np.diff(cumulative) / WIDTHS).clip(min=np.exp(-LOG_HAZARD_LIMIT))
+        return type(self)(self.scale[starts], np.column_stack([rates, rates[:, -1]]))
 
     def cumulative(self, row: np.ndarray, bids: np.ndarray) -> np.ndarray:
         """H after `bids`, which need not be whole. Here and below, `row` says whose each value is."""
@@ -109,17 +125,29 @@ class Hazards:
 
     def elasticities(self) -> np.ndarray:
         """∂ log E[N] / ∂ log hazard in each bin, for a continuous N."""
-        within = self.rates * np.append(WIDTHS, 1e3 * KNOTS[-1])
-        area = np.exp(-self._at_knots) * -np.expm1(-within) / self.rates
+        within, area = self.rates * SPANS, self._areas
         later = area[:, ::-1].cumsum(1)[:, ::-1] - area
-        own = area - np.exp(-self._at_knots - within) * within / self.rates
+        own = area - np.exp(-self._at_knots - within) * SPANS
         return -(within * later + own) / area.sum(1, keepdims=True)
+
+    @cached_property
+    def weibull_shapes(self) -> np.ndarray:
+        """κ = E[z·hazard(z)] at an auction's end: how far its log hazard falls as its log duration rises by 1."""
+        within = self.rates * SPANS
+        ends_here = self.rates * self._areas
+        at_end = ends_here * (self.rates * KNOTS + 1) - np.exp(-self._at_knots - within) * within
+        return at_end.sum(1).clip(*SHAPE_RANGE)
 
     def log_likelihood(self, history: History) -> np.ndarray:
         return self.log_probability(history.row, history.duration, history.finished)
 
     def survival_on(self, grid: np.ndarray) -> np.ndarray:
         return np.exp(-self.cumulative(np.arange(len(self.scale))[:, None], grid))
+
+    @cached_property
+    def _areas(self) -> np.ndarray:
+        """The integral of the survival function over each bin. Their sum is the mean time."""
+        return np.exp(-self._at_knots) * -np.expm1(-self.rates * SPANS) / self.rates
 
     @cached_property
     def _at_knots(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.forecaster.items import ITEM, SUPPLIES
 from adapt_kedro.auctions.forecaster.posterior import Posterior
 
 LEVEL_COLUMNS = ["site", "date", "position", "level", "level_p10", "level_p90", "period_level"]
@@ -27,6 +28,17 @@ def level_table(posterior: Posterior) -> pd.DataFrame:
         for site, drift in zip(posterior.ledger.sites, posterior.drifts, strict=True)
     ]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=LEVEL_COLUMNS)
+
+
+def item_table(posterior: Posterior) -> pd.DataFrame:
+    """Supplies are in auctions a week, and `level` is a factor on the duration against the item's own average."""
+    items = posterior.items.table[ITEM]
+    record = posterior.items.of_listings(items, posterior.kernel.settings.supply)
+    return pd.concat([items, record[[*SUPPLIES, "elasticity"]]], axis=1).assign(
+        elasticity_error=np.hypot(record["site_elasticity_error"], record["item_elasticity_error"]),
+        level=np.exp(record["level"]),
+        no_bid_share=record["no_bid_share"],
+    )
 
 
 def variance_table(posterior: Posterior) -> pd.DataFrame:

@@ -59,7 +59,7 @@ class Pairs:
     @cached_property
     def fee(self) -> np.ndarray:
         """exp(−Δ log fee / ℓ)"""
-        return _by_value(self.left.fee, lambda fee: _decay(_gap(np.log(fee), np.log(self.right.fee)), self.scales.fee))
+        return _by_value(lambda fee: _decay(_gap(np.log(fee), np.log(self.right.fee)), self.scales.fee), self.left.fee)
 
     @cached_property
     def pace(self) -> np.ndarray:
@@ -96,7 +96,7 @@ class Pairs:
 
         def alike(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
             gap = _gap(ours, theirs)
-            return _decay(gap, self.scales.covariate) if covariate.numeric else (gap == 0).astype(np.float32)
+            return _decay(gap, self.scales.covariate) if covariate.ordered else (gap == 0).astype(np.float32)
 
         def against_right(ours: np.ndarray) -> np.ndarray:
             theirs, count = self.right.covariates[:, column], max(len(covariate.typical), 1)
@@ -107,7 +107,7 @@ class Pairs:
             ]
             return table
 
-        return _by_value(self.left.covariates[:, column], against_right)
+        return _by_value(against_right, self.left.covariates[:, column])
 
     @cached_property
     def _log_price_gap(self) -> np.ndarray:
@@ -118,13 +118,13 @@ class Pairs:
         return [np.unique(side.product, return_inverse=True) for side in (self.left, self.right)]
 
     def _by_pace(self, exponent: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        def against_right(rules: np.ndarray) -> np.ndarray:
-            shares = rules.real, self.right.increment_share
+        def against_right(increment_share: np.ndarray, fixed_share: np.ndarray) -> np.ndarray:
+            shares = increment_share, self.right.increment_share
             pace_gap = _gap(*(np.log(share + PACE_FLOOR) for share in shares))
             format_gap = _gap(*(np.exp(-share / NO_INCREMENT) for share in shares))
-            return _decay(exponent(pace_gap) + format_gap + 2 * _gap(rules.imag, self.right.fixed_share), 1.0)
+            return _decay(exponent(pace_gap) + format_gap + 2 * _gap(fixed_share, self.right.fixed_share), 1.0)
 
-        return _by_value(self.left.increment_share + 1j * self.left.fixed_share, against_right)
+        return _by_value(against_right, self.left.increment_share, self.left.fixed_share)
 
 
 class KernelTerm(NamedTuple):
@@ -173,11 +173,11 @@ class Kernel:
         """c = ρ + (1 − ρ)·[same site]·exp(−½ (Δ log fee / ℓ)²): a site at quite another fee is another market."""
         shared, length = self.settings.shared_across_sites, self.settings.length_scales.market
 
-        def against_right(markets: np.ndarray) -> np.ndarray:
-            alike = _decay(_gap(np.log(markets.real), np.log(right.fee)) ** 2, 2 * length**2)
-            return shared + (1 - shared) * alike * (markets.imag[:, None] == right.site)
+        def against_right(fee: np.ndarray, site: np.ndarray) -> np.ndarray:
+            alike = _decay(_gap(np.log(fee), np.log(right.fee)) ** 2, 2 * length**2)
+            return shared + (1 - shared) * alike * (site[:, None] == right.site)
 
-        return _by_value(left.fee + 1j * left.site, against_right)
+        return _by_value(against_right, left.fee, left.site)
 
     def diagonal(self, features: Features) -> np.ndarray:
         return self.variances.sum(2)[self._site_rows(features)].T
@@ -215,7 +215,10 @@ def _decay(distance: np.ndarray, length: float) -> np.ndarray:
     return np.exp(np.maximum(distance * np.float32(-1 / length), -20))
 
 
-def _by_value(values: np.ndarray, rows_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """A history has few distinct rules, so each one's row is worked out once."""
-    distinct, row = np.unique(values, return_inverse=True)
-    return rows_of(distinct)[row]
+def _by_value(rows_of: Callable[..., np.ndarray], *columns: np.ndarray) -> np.ndarray:
+    """`rows_of(*columns)`. A history has few distinct rules, so each one's row is worked out once."""
+    key = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        key = key * len(column) + np.unique(column, return_inverse=True)[1]
+    _, first, row = np.unique(key, return_index=True, return_inverse=True)
+    return rows_of(*(column[first] for column in columns))[row]

@@ -4,6 +4,7 @@ import copy
 import inspect
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,11 +17,12 @@ from adapt_kedro.auctions.forecaster import storage
 from adapt_kedro.auctions.forecaster.explanation import explain
 from adapt_kedro.auctions.forecaster.fitting import fit_posterior
 from adapt_kedro.auctions.forecaster.forecast import Forecast
-from adapt_kedro.auctions.forecaster.inspection import level_table, variance_table
+from adapt_kedro.auctions.forecaster.inspection import item_table, level_table, variance_table
 from adapt_kedro.auctions.forecaster.ledger import Answers, Ledger, Reconciliation, distinct_rows
-from adapt_kedro.auctions.forecaster.posterior import ListingErrors, Posterior, Query
+from adapt_kedro.auctions.forecaster.posterior import Posterior
+from adapt_kedro.auctions.forecaster.prediction import predict
 from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
-from adapt_kedro.auctions.forecaster.support import is_extrapolation, with_usual_covariates
+from adapt_kedro.auctions.forecaster.support import is_extrapolation
 from adapt_kedro.auctions.reader import check_auctions, check_export, check_listings
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import beside
@@ -127,7 +129,7 @@ class Forecaster:
         quantity beyond an item's usual week dilutes it, and a small one changes nothing. Where the history has no
         dates, supply is a share of the listings, whatever the number of days.
         """
-        return self._forecast(self.check_listings(listings), embeddings, days)[0]
+        return self._forecast(self.check_listings(listings), embeddings, days)
 
     def score(
         self, auctions: pd.DataFrame, embeddings: pd.DataFrame | None = None, *, days: float | None = None
@@ -136,7 +138,7 @@ class Forecaster:
         checked = self.ledger.as_in_books(self._check(check_auctions, auctions, "auctions"))
         if checked.empty:
             raise InputError("There are no auctions to score.")
-        forecast, bids = self._forecast(checked, embeddings, days)[0], checked["duration"].to_numpy()
+        forecast, bids = self._forecast(checked, embeddings, days), checked["duration"].to_numpy()
         reached = np.log1p(-forecast.no_bid_probability) - forecast.distinct.cumulative(forecast.row, bids - 1)
         return float(np.where(checked["finished"], forecast.log_pmf(bids), reached * (bids > 0)).mean())
 
@@ -145,12 +147,7 @@ class Forecaster:
     ) -> pd.DataFrame:
         """A row for each listing: its own record, what moved its forecast from theory's, and its nearest known ones."""
         checked = self.check_listings(listings)
-        forecast, distinct, query = self._forecast(checked, embeddings, days)
-        table = explain(distinct, query, self._fitted).iloc[forecast.row]
-        effect = np.exp(forecast.supply.elasticity * forecast.supply.crowding())
-        table.insert(table.columns.get_loc("duration_mean"), "supply_effect", effect)
-        table = table.assign(duration_mean=table["duration_mean"] * effect, extrapolation=forecast.extrapolation)
-        both = beside(table, checked)
+        both = beside(self._forecast(checked, embeddings, days).explain(), checked)
         return both.iloc[:, np.roll(np.arange(both.shape[1]), checked.shape[1])]
 
     def log_ratio_error(
@@ -171,7 +168,7 @@ class Forecaster:
                 f"listings has {len(left)} rows and others has {len(right)}; they are compared row by row."
             )
         both = pd.concat([self._terms(side).assign(quantity=side.get("quantity", 1)) for side in (left, right)])
-        forecast, sides = self._forecast(both, embeddings, days)[0], np.arange(len(both)).reshape(2, -1)
+        forecast, sides = self._forecast(both, embeddings, days), np.arange(len(both)).reshape(2, -1)
         ours, theirs = (forecast.supply.take(rows).with_quantity(both["quantity"].to_numpy()[rows]) for rows in sides)
         variance = forecast.errors.contrast_variance(*forecast.row[sides]) + ours.contrast_variance(theirs)
         return np.sqrt(variance.clip(min=0))
@@ -214,8 +211,13 @@ class Forecaster:
     @property
     def weekly_auctions(self) -> float | None:
         """How many auctions a week have lately been run, on all sites together. None if one of them has no dates."""
-        items = self._fitted.items
-        return float(items.table["recent_supply"].sum()) if len(items.sites) and items.sites["dated"].all() else None
+        sites = self._fitted.items.sites
+        return float(sites["week"].sum()) if len(sites) and sites["dated"].all() else None
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """Each product at each price: its supply, its elasticity, its own present `level`, and its share of no bids."""
+        return self._named(item_table(self._fitted))
 
     def save(self, folder: str | Path) -> None:
         """Write the model to `folder`. An earlier model there is replaced only once this one is whole."""
@@ -227,18 +229,19 @@ class Forecaster:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         saved = storage.read(Path(folder).expanduser())
-        model = cls(*(saved.description[name] for name in ("seed", "encoder", "data")))
-        if saved.format_version == 1:
+        description, settings = saved.description, storage.settings_of(saved)
+        model = cls(*(description[name] for name in ("seed", "encoder", "data")))
+        if saved.format_version < storage.FORMAT_VERSION:
             logger.warning(
-                "The model in %s has format 1, and was refitted from the history that it holds. Its forecasts differ "
-                "from those of release 0.1.0. Save or update it to keep the refit.",
+                "The model in %s has format %d, and was refitted from the history that it holds. Its forecasts differ "
+                "from those of the release that saved it. Save or update it to keep the refit.",
                 folder,
+                saved.format_version,
             )
-            model._posterior = fit_posterior(*storage.unpack_format_1(saved), ForecasterSettings(), model.seed)
-            return model
-        model._posterior, model.notes = storage.unpack(saved), saved.description["notes"]
-        settings = model._posterior.kernel.settings
-        model.covariates = list(model._covariate_kinds) or ()
+            model._posterior = fit_posterior(*storage.history_of(saved), settings, model.seed)
+        else:
+            model._posterior = storage.unpack(saved)
+        model.notes, model.covariates = description.get("notes", {}), model.ledger.covariates or ()
         model.settings = None if settings == ForecasterSettings() else settings
         return model
 
@@ -321,34 +324,23 @@ class Forecaster:
             return terms.assign(date=terms["date"].dt.floor("D"))
         return terms.drop(columns="date", errors="ignore")
 
-    def _forecast(
-        self, checked: pd.DataFrame, given: pd.DataFrame | None, days: float | None
-    ) -> tuple[Forecast, pd.DataFrame, Query]:
+    def _forecast(self, checked: pd.DataFrame, given: pd.DataFrame | None, days: float | None) -> Forecast:
         if days is not None and not (isinstance(days, Real) and 0 < days < np.inf):
             raise InputError(f"days is the length of the schedule, and must be a number above 0, not {days!r}.")
-        posterior = self._fitted
-        row, distinct, query = self._query(checked, given)
-        scheduled = self._terms(checked).assign(quantity=checked.get("quantity", 1))
-        supply = posterior.items.supply(scheduled, days, posterior.kernel.settings.supply)
-        stretch = np.zeros(len(distinct))
-        stretch[row] = supply.elasticity * supply.crowding()
-        hazards, errors = posterior.hazards(query)
-        so_far = np.asarray(checked.get("bids_so_far", np.zeros(len(row))))
-        no_bid = supply.record["no_bid_share"].to_numpy() * (so_far == 0)
-        unseen, uncertain = is_extrapolation(distinct, posterior)[row], ListingErrors(posterior, query, errors**2)
-        return Forecast(hazards.stretched(stretch), row, so_far, no_bid, unseen, supply, uncertain), distinct, query
-
-    def _query(self, checked: pd.DataFrame, given: pd.DataFrame | None) -> tuple[np.ndarray, pd.DataFrame, Query]:
-        """Each listing's position among the distinct ones, those, and how the posterior sees them."""
-        posterior = self._fitted
-        row, distinct = distinct_rows(self._terms(checked))
-        distinct = with_usual_covariates(distinct, posterior)
+        posterior, terms = self._fitted, self._terms(checked)
+        row, distinct = distinct_rows(terms)
         if posterior.ledger.auctions.empty or distinct.empty:
             # With nothing to compare a product to, there is no need to encode it.
             vectors = pd.DataFrame(index=distinct["product"].unique())
         else:
             vectors = self._embed(distinct["product"], posterior, given)
-        return row, distinct, posterior.query(distinct, vectors)
+        prediction, unseen = predict(posterior, distinct, vectors), is_extrapolation(distinct, posterior)[row]
+        quantity, so_far = np.asarray(checked.get("quantity", 1)), np.asarray(checked.get("bids_so_far", 0 * row))
+        supply = posterior.items.supply(terms, quantity, days, posterior.kernel.settings.supply)
+        no_bid = supply.record["no_bid_share"].to_numpy() * (so_far == 0)
+        reasons = partial(explain, posterior, distinct, prediction)
+        usual = Forecast(prediction.hazards, row, so_far, no_bid, unseen, supply, prediction.errors, reasons)
+        return usual.stretched(supply.elasticity * supply.crowding())
 
     def _embed(self, products: pd.Series, fitted: Posterior | None, given: pd.DataFrame | None) -> pd.DataFrame:
         known = [] if fitted is None or fitted.embeddings.empty else [fitted.embeddings]

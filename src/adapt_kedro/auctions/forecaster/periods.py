@@ -11,6 +11,10 @@ GROWTH = 0.1
 DAY, WEEK, SHORTEST_SPAN, YEAR = 1.0, 7.0, 180.0, 365.0
 # Without dates, the shortest period and a week are these shares of the auctions.
 SHORTEST_SHARE, WEEK_SHARE = 1 / 400, 1 / 20
+# Without dates, shares of fewer auctions than this are mostly chance, and would hide dilution.
+FEWEST_IN_A_WEEK = 300
+# A site with this many dates keeps to them, whatever its other auctions lack.
+ENOUGH_DATES = 10
 
 
 class Periods(NamedTuple):
@@ -20,6 +24,8 @@ class Periods(NamedTuple):
     """Each auction's."""
     clock: np.ndarray
     """Each period's mean."""
+    sizes: np.ndarray
+    """Each period's auctions."""
     weeks: np.ndarray
     """Each period's length."""
     span: float
@@ -29,6 +35,8 @@ class Periods(NamedTuple):
     """Each auction's week, counted back from the latest, which is 0."""
     schedule_weeks: np.ndarray
     """The length of each of those, which is 1 for most."""
+    schedule_week: float
+    """A week of supply, on the clock."""
 
 
 def days(dates: pd.Series) -> np.ndarray:
@@ -46,16 +54,20 @@ def into_periods(auctions: pd.DataFrame) -> Periods:
     period = len(steps) - 1 - np.searchsorted(steps, step)
     sizes = np.bincount(period)
     lengths = shortest * (1 + GROWTH) ** steps[::-1] if dated else sizes
-    schedules = _schedules(clock, dated, week)
-    return Periods(period, np.bincount(period, clock) / sizes, lengths / week, span, week, dated, *schedules)
+    schedules = _schedules(clock, dated, week if dated else min(max(week, FEWEST_IN_A_WEEK), span))
+    return Periods(period, np.bincount(period, clock) / sizes, sizes, lengths / week, span, week, dated, *schedules)
 
 
-def _schedules(clock: np.ndarray, dated: bool, week: float) -> tuple[np.ndarray, np.ndarray]:
+def _schedules(clock: np.ndarray, dated: bool, week: float) -> tuple[np.ndarray, np.ndarray, float]:
     """The oldest week takes in the part of one before it. A week with no auction is left out."""
     weeks = max((np.ptp(clock) + 1) / week, 1)
     back = np.minimum((clock.max() - clock) // week, int(weeks) - 1)
     _, schedule, sizes = np.unique(back, return_inverse=True, return_counts=True)
-    return schedule, np.append(np.ones(len(sizes) - 1), 1 + weeks % 1) if dated else sizes / week
+    if dated:
+        return schedule, np.append(np.ones(len(sizes) - 1), 1 + weeks % 1), week
+    # Auctions that came in one batch, with no order, are one long week.
+    week = max(week, float(np.quantile(sizes, 0.5, method="lower")))
+    return schedule, sizes / week, week
 
 
 def _clock(auctions: pd.DataFrame) -> tuple[np.ndarray, bool]:
@@ -67,6 +79,10 @@ def _clock(auctions: pd.DataFrame) -> tuple[np.ndarray, bool]:
         dates = dates.mask(dates > dates.quantile(0.98, interpolation="lower") + YEAR)
     if dates.hasnans and dates.notna().any():
         dates = dates.fillna(reported.groupby(batch).transform("median"))
+    if dates.hasnans and reported.notna().sum() >= ENOUGH_DATES:
+        # A batch with no date at all follows those before it.
+        latest = dates.groupby(batch).max().cummax().ffill().fillna(dates.min())
+        dates = dates.fillna(pd.Series(latest[batch].to_numpy()))
     if not dates.hasnans:
         return np.floor(dates.to_numpy()), True
     order = dates.fillna(pd.Series(auctions["sequence"].to_numpy(float))) if "sequence" in auctions else dates

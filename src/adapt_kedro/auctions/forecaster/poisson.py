@@ -1,8 +1,8 @@
-"""The posterior of the coefficients θ, given each listing's endings D and exposure X.
+"""The posterior of the coefficients θ, given each configuration's endings D and exposure X.
 
     log p(D | θ) = Σ D·f − X·exp(f),    f = g + θ·φ
 
-The posterior is taken as Gaussian and independent over k, as if each θₖ of a listing had been observed with the
+The posterior is taken as Gaussian and independent over k, as if each θₖ of a configuration had been observed with the
 precision W, its number of endings. Given that covariance, the mean maximises the variational bound, in which exp(f)
 has its expected value. It is found by conjugate gradients, with the Gaussian regression as the preconditioner.
 """
@@ -14,6 +14,7 @@ import numpy as np
 
 from adapt_kedro.auctions.forecaster.basis import Basis
 from adapt_kedro.auctions.forecaster.exposure import Tally
+from adapt_kedro.auctions.forecaster.hazards import Hazards
 from adapt_kedro.auctions.forecaster.regression import Regression
 
 # The columns of θ that the level's regression and the shape's cover.
@@ -24,7 +25,7 @@ LONGEST_STEP = 2.0
 
 
 class Coefficients(NamedTuple):
-    """The posterior means θ, and the weights α = K⁻¹θ. Each has shape (listings, K)."""
+    """The posterior means θ, and the weights α = K⁻¹θ. Each has shape (configurations, K)."""
 
     means: np.ndarray
     weights: np.ndarray
@@ -33,33 +34,38 @@ class Coefficients(NamedTuple):
 class PoissonFit(NamedTuple):
     tally: Tally
     prior_mean: np.ndarray
+    theory: np.ndarray
+    """Each configuration's bids in a unit of time."""
     basis: Basis
     precision: np.ndarray
 
     @classmethod
-    def start(cls, tally: Tally, prior_mean: np.ndarray, basis: Basis) -> tuple[Self, np.ndarray]:
-        """The problem, and first pseudo-observations of θ: the pooled hazard, at each listing's own level."""
+    def start(cls, tally: Tally, prior_mean: np.ndarray, theory: np.ndarray, basis: Basis) -> tuple[Self, np.ndarray]:
+        """The problem, and first pseudo-observations of θ: the pooled hazard, at each configuration's own level."""
         endings, expected = tally.endings, tally.exposure * np.exp(prior_mean)
         pooled = (endings.sum(0) + 1) / (expected.sum(0) + 1)
         ended, due = endings.sum(1), expected @ pooled
         level = (ended + 2) / (due + 2)
-        # With the expected endings, so that a listing whose auctions are all still running has some precision.
+        # With the expected endings, so that a configuration whose auctions are all still running has some precision.
         precision = ((ended + due * level) / 2).clip(min=1e-3)
         weight = np.sqrt(endings.sum(0) + 1)
         design = np.vstack([(basis.functions * weight).T, np.diag(basis.variances**-0.5)])
         common = np.linalg.lstsq(design, np.append(np.log(pooled) * weight, 0 * basis.variances))[0]
         observed = np.tile(common, (len(level), 1))
         observed[:, 0] += np.log(level)
-        return cls(tally, prior_mean, basis, precision), observed
+        return cls(tally, prior_mean, theory, basis, precision), observed
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.tally.take(rows), self.prior_mean[rows], self.basis, self.precision[rows])
+        return type(self)(
+            self.tally.take(rows), self.prior_mean[rows], self.theory[rows], self.basis, self.precision[rows]
+        )
 
     def observations(self, coefficients: Coefficients) -> np.ndarray:
         """The pseudo-observations from which Gaussian regression gives `coefficients`."""
         return coefficients.means + coefficients.weights / self.precision[:, None]
 
     def regress(self, regressions: Sequence[Regression], observed: np.ndarray) -> Coefficients:
+        """α = √W·B⁻¹·√W·y and θ = y − α / W, for the pseudo-observations y."""
         root = np.sqrt(self.precision)[:, None]
         solved = [
             regression.solve(root * observed[:, part]) for regression, part in zip(regressions, PARTS, strict=False)
@@ -72,10 +78,18 @@ class PoissonFit(NamedTuple):
         variances = np.hstack([regression.own_variances() for regression in regressions])
         return self.prior_mean + variances @ self.basis.functions**2 / 2
 
+    def hazards(self, offset: np.ndarray, coefficients: Coefficients) -> Hazards:
+        """E[exp(f)]."""
+        return Hazards.of(self.theory, offset + coefficients.means @ self.basis.functions)
+
     def maximise(
         self, regressions: Sequence[Regression], offset: np.ndarray, start: Coefficients, tolerance: float
     ) -> Coefficients:
-        """Stops when a Newton step would gain about `tolerance` nats a listing."""
+        """The maximum of Σ D·θ·φ − X·exp(offset + θ·φ) − ½·θᵀα, whose gradient in θ is (D − X·E[exp f])·φᵀ − α.
+
+        Directions are Polak and Ribière's, and each step's length is two Newton steps along one. It stops when a
+        further step would gain about `tolerance` nats a configuration.
+        """
         functions, (endings, exposure) = self.basis.functions, self.tally
         means, weights = start
         exposed = exposure > 0

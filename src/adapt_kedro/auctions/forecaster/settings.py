@@ -77,12 +77,18 @@ class DriftSettings(Options):
     """How far the level wanders over the length of the history."""
     noise: dict[PositiveFloat, PositiveFloat] = {0.005: 0.6, 0.03: 0.2, 0.06: 0.12, 0.15: 0.08}  # noqa: RUF012
     """How far one week departs from the level, and then returns."""
+    noise_days: tuple[PositiveFloat, ...] = Field(default=(0.25, 2.5), min_length=1)
+    """The times in which such a departure may fade, which are equally likely."""
     jump_size: PositiveFloat = 0.6
     """The standard deviation of a sudden, lasting change."""
     jump_chance: float = Field(default=0.04, gt=0, lt=1)
     """The prior probability of one more such change, anywhere in the history."""
     listing_surprise: float = Field(default=1.5, ge=0)
-    """The standard deviation by which a period's only listing may depart from the site's level."""
+    """The standard deviation by which a period's only item may depart from the site's level."""
+    item_jump_rate: PositiveFloat = 0.005
+    """The chance that an item's own level jumps in a given week."""
+    item_jump_size: PositiveFloat = 0.8
+    """The standard deviation of the log of its hazard, among the spans between its jumps."""
 
 
 class SupplySettings(Options):
@@ -97,7 +103,7 @@ class SupplySettings(Options):
 
 
 class ForecasterSettings(Options):
-    """The settings of a `Forecaster`. docs/methods.md has the equations that they belong to."""
+    """The settings of a `Forecaster`. docs/adapt-plus.md has the equations that they belong to."""
 
     terms: tuple[Term, ...] = Field(default=TERMS, min_length=1)
     """The terms whose sum is the covariance between listings."""
@@ -110,6 +116,8 @@ class ForecasterSettings(Options):
     """The correlation of each term between two sites."""
     price_walk: float = Field(default=0.3, ge=0)
     """Beyond a site's prices, the level is a random walk with this standard deviation over one unit of log price."""
+    new_kind: float = Field(default=0.3, ge=0)
+    """The standard deviation of the log mean that all the products unlike any known one share."""
     shape_functions: int = Field(default=23, ge=0, le=27)
     """How many functions of time give the hazard its shape. With 0, hazards are proportional to theory's."""
     shape_length_scale: PositiveFloat = 2.0

@@ -15,16 +15,19 @@ from filelock import FileLock
 from adapt_kedro.auctions.forecaster.basis import Basis
 from adapt_kedro.auctions.forecaster.drift import Drift
 from adapt_kedro.auctions.forecaster.features import Encoding
+from adapt_kedro.auctions.forecaster.items import Items
 from adapt_kedro.auctions.forecaster.kernels import Kernel
 from adapt_kedro.auctions.forecaster.ledger import Ledger
 from adapt_kedro.auctions.forecaster.posterior import Posterior
+from adapt_kedro.auctions.forecaster.process import ExactProcess
+from adapt_kedro.auctions.forecaster.regression import ExactRegression
 from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 from adapt_kedro.errors import InputError
 from adapt_kedro.files.atomic import atomic_write
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "model.json"
-DRIFT_ARRAYS = ("clock", "stretch", "level", "level_error")
+POSTERIOR_ARRAYS = ("precision", "weights", "responses")
 
 
 class Saved(NamedTuple):
@@ -79,52 +82,74 @@ def read(folder: Path) -> Saved:
 
 
 def pack(posterior: Posterior, description: dict[str, Any]) -> Saved:
-    """The ledger's tables go among the arrays as parquet bytes, so that one checksum covers everything."""
-    tables = {name: table.to_parquet(index=False) for name, table in posterior.ledger.tables().items()}
-    arrays = {
-        **{f"ledger/{name}": np.frombuffer(content, np.uint8) for name, content in tables.items()},
-        **{f"basis/{name}": value for name, value in posterior.basis._asdict().items()},
-        "embeddings": posterior.embeddings.to_numpy(np.float32),
-        "variances": posterior.kernel.variances,
-        "precision": posterior.precision,
-        "weights": posterior.weights,
-    }
-    for side, (values, vectors) in enumerate(posterior.process.spectra):
-        arrays |= {f"eigenvalues/{side}": values, f"eigenvectors/{side}": vectors}
-    drifts = [
-        {name: value.tolist() if name in DRIFT_ARRAYS else value for name, value in drift._asdict().items()}
-        for drift in posterior.drifts
-    ]
-    return Saved(
-        {**description, "settings": posterior.kernel.settings.model_dump(mode="json"), "drifts": drifts}, arrays
-    )
+    """Tables go among the arrays as parquet bytes, so that one checksum covers everything."""
+    arrays = {name: getattr(posterior, name) for name in POSTERIOR_ARRAYS}
+    arrays |= {"embeddings": posterior.embeddings.to_numpy(np.float32), "variances": posterior.kernel.variances}
+    arrays |= _under("basis", posterior.basis._asdict())
+    for prefix, tables in (("ledger", posterior.ledger.tables()), ("items", posterior.items._asdict())):
+        arrays |= _under(prefix, {name: _as_bytes(table) for name, table in tables.items()})
+    if isinstance(posterior.process, ExactProcess):
+        for side, regression in enumerate(posterior.process.regressions):
+            single = regression._replace(rotation=regression.rotation.astype(np.float32))
+            arrays |= _under(f"regression/{side}", single._asdict())
+    drifts = []
+    for site, drift in enumerate(posterior.drifts):
+        own = {name: value for name, value in drift._asdict().items() if isinstance(value, np.ndarray)}
+        arrays |= _under(f"drift/{site}", own)
+        drifts.append({name: value for name, value in drift._asdict().items() if name not in own})
+    settings = posterior.kernel.settings.model_dump(mode="json")
+    return Saved({**description, "settings": settings, "drifts": drifts}, arrays)
 
 
 def unpack(saved: Saved) -> Posterior:
-    description, arrays, _ = saved
-    tables = {name.removeprefix("ledger/"): value for name, value in arrays.items() if name.startswith("ledger/")}
-    ledger = Ledger.from_tables({name: pd.read_parquet(io.BytesIO(value.tobytes())) for name, value in tables.items()})
+    arrays, (ledger, embeddings) = saved.arrays, history_of(saved)
     encoding = Encoding.of(ledger.configurations)
-    kernel = Kernel.prior(ForecasterSettings(**description["settings"]), encoding.covariates)
+    drifts = enumerate(saved.description["drifts"])
     return Posterior(
         ledger,
-        pd.DataFrame(arrays["embeddings"], pd.Index(ledger.configurations["product"].unique(), name="product")),
+        embeddings,
         encoding,
-        replace(kernel, variances=arrays["variances"]),
-        Basis(*(arrays[f"basis/{name}"] for name in Basis._fields)),
-        arrays["precision"],
-        arrays["weights"],
-        tuple(Drift(**one | {name: np.array(one[name]) for name in DRIFT_ARRAYS}) for one in description["drifts"]),
-        [
-            (arrays[f"eigenvalues/{side}"], arrays[f"eigenvectors/{side}"])
-            for side in (0, 1)
-            if f"eigenvalues/{side}" in arrays
-        ],
+        replace(Kernel.prior(settings_of(saved), encoding.covariates), variances=arrays["variances"]),
+        Basis(**_within("basis", arrays)),
+        *(arrays[name] for name in POSTERIOR_ARRAYS),
+        tuple(Drift(**_within(f"drift/{site}", arrays), **scalars) for site, scalars in drifts),
+        Items(**_tables("items", arrays)),
+        [ExactRegression(**parts) for side in (0, 1) if (parts := _within(f"regression/{side}", arrays))],
     )
 
 
-def unpack_format_1(saved: Saved) -> tuple[Ledger, pd.DataFrame]:
-    """The auctions and embeddings of a model in format 1, whose last predictor holds the whole history as a tally."""
+def settings_of(saved: Saved) -> ForecasterSettings:
+    """Format 1 has none, and format 2 lacks the newer ones."""
+    return ForecasterSettings(**saved.description["settings"]) if saved.format_version > 1 else ForecasterSettings()
+
+
+def history_of(saved: Saved) -> tuple[Ledger, pd.DataFrame]:
+    """The auctions and the embeddings, from which a model of any format can be fitted again."""
+    if saved.format_version == 1:
+        return _history_of_format_1(saved)
+    ledger = Ledger.from_tables(_tables("ledger", saved.arrays))
+    products = pd.Index(ledger.configurations["product"].unique(), name="product")
+    return ledger, pd.DataFrame(saved.arrays["embeddings"], products)
+
+
+def _under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{prefix}/{name}": value for name, value in arrays.items()}
+
+
+def _within(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(f"{prefix}/"): value for name, value in arrays.items() if name.startswith(f"{prefix}/")}
+
+
+def _as_bytes(table: pd.DataFrame) -> np.ndarray:
+    return np.frombuffer(table.to_parquet(index=False), np.uint8)
+
+
+def _tables(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, pd.DataFrame]:
+    return {name: pd.read_parquet(io.BytesIO(value.tobytes())) for name, value in _within(prefix, arrays).items()}
+
+
+def _history_of_format_1(saved: Saved) -> tuple[Ledger, pd.DataFrame]:
+    """Its last predictor holds the whole history as a tally."""
     if not saved.description["has_history"]:
         return Ledger.empty(()), pd.DataFrame()
     predictors = saved.description["predictors"]

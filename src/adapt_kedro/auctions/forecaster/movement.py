@@ -1,0 +1,268 @@
+"""What moves a site's auctions over time. An auction of an item in a period lasts exp(s) times as long, where
+
+    s = u(period) + w(item, period) + (β + b(item))·x
+
+u is the site's drift, w the item's own jumps, and x its crowding. All are learned from each auction's residual
+H − δ: its cumulative hazard, less 1 if it ended. That has the mean 0 and the variance 1 under the model, and a further
+stretch Δs raises its mean by κ·Δs, where κ is the `weibull_shape` of its hazard.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import polygamma
+
+from adapt_kedro.auctions.forecaster.drift import Drift, infer_drift
+from adapt_kedro.auctions.forecaster.exposure import Spells, Tally, tally
+from adapt_kedro.auctions.forecaster.hazards import Hazards
+from adapt_kedro.auctions.forecaster.jumps import infer_jumps
+from adapt_kedro.auctions.forecaster.periods import Periods
+from adapt_kedro.auctions.forecaster.regression import Regression
+from adapt_kedro.auctions.forecaster.settings import DriftSettings, ForecasterSettings, SupplySettings
+
+# The parts of s that may scale the hazard and not the time, and the most auctions on which they are compared.
+HAZARD_SHARES, MOST_COMPARED = (0.0, 0.5, 1.0), 50_000
+# An item with fewer endings cannot show a jump.
+FEWEST_ENDINGS = 10
+# The standard deviation by which an item's hazard may pass through one period, without having jumped.
+ITEM_NOISE = 0.1
+
+
+class Timeline(NamedTuple):
+    """One site's auctions: all but `periods` and `items` have a value for each."""
+
+    spells: Spells
+    period: np.ndarray
+    item: np.ndarray
+    """A position among the site's `items`."""
+    crowding: np.ndarray
+    periods: Periods
+    items: int
+
+    def of_configurations(self, rows: np.ndarray) -> Self:
+        """Only the auctions of the sorted configurations at `rows`, which are numbered afresh."""
+        kept = np.flatnonzero(np.isin(self.spells.configuration, rows))
+        spells = self.spells.take(kept)
+        spells = spells._replace(configuration=np.searchsorted(rows, spells.configuration))
+        return type(self)(spells, self.period[kept], self.item[kept], self.crowding[kept], self.periods, self.items)
+
+    @property
+    def is_still(self) -> bool:
+        """With no order among the auctions, nothing can be seen to move."""
+        return len(self.periods.clock) == 1 and len(self.periods.schedule_weeks) == 1
+
+
+class Movement(NamedTuple):
+    drift: Drift
+    jumps: sparse.csr_array
+    """w, with a row for each item."""
+    jump_variances: np.ndarray
+    """Those of each item's latest w."""
+    elasticity: float
+    """β."""
+    elasticity_variance: float
+    departures: np.ndarray
+    """b."""
+    departure_variances: np.ndarray
+    hazard_share: float
+    """ρ. Time is stretched by exp((1 − ρ)·s), and the hazard scaled by exp(−ρ·κ·s). For Weibull auctions these are the
+    same. But where auctions tend to end at certain prices, only the hazard moves."""
+    pulls: sparse.csc_array
+    """How much a rise in each period's u raises each configuration's pseudo-observation of θ₀, times √W."""
+
+    @classmethod
+    def none(cls, timeline: Timeline, settings: SupplySettings) -> Self:
+        zeros, periods = np.zeros(timeline.items), len(timeline.periods.clock)
+        return cls(
+            Drift.none(timeline.periods),
+            sparse.csr_array((timeline.items, periods)),
+            zeros,
+            settings.elasticity,
+            settings.elasticity_spread**2,
+            zeros,
+            zeros + settings.item_spread**2,
+            0.0,
+            sparse.csc_array((0, periods)),
+        )
+
+    def stretches(self, timeline: Timeline) -> np.ndarray:
+        """s."""
+        by_supply = (self.elasticity + self.departures[timeline.item]) * timeline.crowding
+        by_jumps = self.jumps[timeline.item, timeline.period] if self.jumps.nnz else 0
+        return self.drift.stretch[timeline.period] + by_jumps + by_supply
+
+    def tally(self, timeline: Timeline, theory: np.ndarray, shapes: np.ndarray) -> Tally:
+        """The endings and exposure with s taken out. `theory` and κ have a value for each configuration."""
+        configuration = timeline.spells.configuration
+        stretch, factor = _applied(self.stretches(timeline), shapes[configuration], self.hazard_share)
+        return tally(timeline.spells, theory[configuration] * stretch, factor, len(theory))
+
+
+class Residuals(NamedTuple):
+    """Each auction's δ and H, both times its weight, and its κ."""
+
+    ended: np.ndarray
+    expected: np.ndarray
+    shape: np.ndarray
+
+    @classmethod
+    def of(cls, movement: Movement, timeline: Timeline, hazards: Hazards) -> Self:
+        configuration, duration, finished, weight = timeline.spells
+        shape = hazards.weibull_shapes[configuration]
+        stretch, factor = _applied(movement.stretches(timeline), shape, movement.hazard_share)
+        # A finished auction ended at some moment within its last round.
+        cumulative = factor * hazards.cumulative(configuration, (duration - 1 + finished / 2) / stretch)
+        return cls(weight * finished, weight * cumulative, shape)
+
+    @property
+    def precision(self) -> np.ndarray:
+        """ω. Halfway between the observed and the expected, which makes a long Newton step about right."""
+        return (self.ended + self.expected) / 2 + 1e-9
+
+
+def update_movement(
+    movement: Movement,
+    timeline: Timeline,
+    hazards: Hazards,
+    precision: np.ndarray,
+    level: Regression,
+    settings: ForecasterSettings,
+) -> Movement:
+    """One step on each part in turn. `hazards` and W are the configurations', and `level` is the regression of θ₀."""
+    if timeline.is_still and settings.drift is None:
+        return movement
+    residuals = Residuals.of(movement, timeline, hazards)
+    movement = _update_drift_and_elasticity(movement, timeline, residuals, precision, level, settings)
+    if settings.drift is not None and len(timeline.periods.clock) > 1:
+        movement = _update_jumps(movement, timeline, Residuals.of(movement, timeline, hazards), settings.drift)
+    return movement._replace(hazard_share=_likeliest_share(movement, timeline, hazards))
+
+
+def _applied(stretches: np.ndarray, shapes: np.ndarray, hazard_share: float) -> tuple[np.ndarray, np.ndarray]:
+    """The factors on time and on the hazard."""
+    return np.exp((1 - hazard_share) * stretches), np.exp(-hazard_share * shapes * stretches)
+
+
+def _update_drift_and_elasticity(
+    movement: Movement,
+    timeline: Timeline,
+    residuals: Residuals,
+    precision: np.ndarray,
+    level: Regression,
+    settings: ForecasterSettings,
+) -> Movement:
+    """A Newton step on z = (u, β), in which the configurations' own levels θ₀ and the items' b are free to move too.
+
+    A week of new products can then not be mistaken for a week of new bidders. An auction's row of the design A is κ
+    in its period and κ·x, with x taken from its item's mean, so that differences between items say nothing of β.
+    With the sums C = Σ ω·A / √W over each configuration, integrating θ₀ out leaves
+
+        information = Aᵀ·ω·A − Cᵀ·(I − B⁻¹)·C,    shift = Aᵀ·(H − δ) + information·z
+
+    An item with the information Iᵢ = Σ ω·κ²·x² about its own elasticity has only the share tᵢ = 1 / (1 + Var b·Iᵢ) of
+    that to tell of the site's.
+    """
+    configuration, item, supply = timeline.spells.configuration, timeline.item, settings.supply
+    periods, excess = len(timeline.periods.clock), residuals.expected - residuals.ended
+    # Scaled to add up to each configuration's W.
+    weight = (
+        residuals.precision * precision[configuration] / np.bincount(configuration, residuals.precision)[configuration]
+    )
+
+    def by_item(values: np.ndarray) -> np.ndarray:
+        return np.bincount(item, values, timeline.items)
+
+    mean_crowding = by_item(weight * timeline.crowding) / by_item(weight).clip(min=1e-12)
+    slope = residuals.shape * (timeline.crowding - mean_crowding[item])
+    own_information = by_item(weight * slope**2)
+    told = 1 / (1 + supply.item_spread**2 * own_information)
+    entries = np.column_stack([residuals.shape, slope * told[item]]).ravel()
+    columns = np.column_stack([timeline.period, np.full(len(item), periods)]).ravel()
+    design = sparse.csr_array((entries, columns, np.arange(0, len(entries) + 1, 2)), (len(item), periods + 1))
+    membership = sparse.csc_array((weight, configuration, np.arange(len(item) + 1)), (len(precision), len(item)))
+    sums = (membership @ design).toarray() / np.sqrt(precision)[:, None]
+    information = (design.T @ (design * weight[:, None])).toarray() - sums.T @ (sums - level.solve(sums))
+    information[-1, -1] += (told * (1 - told)) @ own_information
+    score = design.T @ excess
+    score[-1] += told @ (own_information * movement.departures)
+    shift = score + information @ np.append(movement.drift.stretch, movement.elasticity)
+    drift = movement.drift
+    if settings.drift is not None:
+        doubt = settings.drift.listing_surprise * _narrowness(timeline, weight)
+        information, shift = _with_noise(information, shift, np.append(doubt**2, 0))
+    # β is integrated out under its prior for u's sake, and then found given u.
+    coupling = information[-1, :-1]
+    variance = supply.elasticity_spread**2 / (1 + supply.elasticity_spread**2 * information[-1, -1])
+    elasticity = supply.elasticity + variance * (shift[-1] - information[-1, -1] * supply.elasticity)
+    if settings.drift is not None:
+        of_drift = information[:-1, :-1] - variance * np.outer(coupling, coupling)
+        drift = infer_drift(timeline.periods, of_drift, shift[:-1] - coupling * elasticity, settings.drift)
+    elasticity -= variance * coupling @ drift.stretch
+    variance += ((variance * coupling @ drift.root[:-1]) ** 2).sum()
+    # Each b is the ridge estimate from what the new u and β leave.
+    moved = residuals.shape * (drift.stretch - movement.drift.stretch)[timeline.period]
+    left = by_item(slope * (excess - weight * moved))
+    left += own_information * (movement.departures + movement.elasticity - elasticity)
+    return movement._replace(
+        drift=drift,
+        elasticity=float(elasticity),
+        elasticity_variance=float(variance),
+        departures=supply.item_spread**2 * told * left,
+        departure_variances=supply.item_spread**2 * told,
+        pulls=sparse.csc_array(sums[:, :-1]),
+    )
+
+
+def _with_noise(information: np.ndarray, shift: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The likelihood of z, if what was seen is z plus noise of these variances V: both times (I + information·V)⁻¹."""
+    system = np.eye(len(shift)) + information * variances
+    return np.linalg.solve(system, information), np.linalg.solve(system, shift)
+
+
+def _narrowness(timeline: Timeline, weight: np.ndarray) -> np.ndarray:
+    """How much more than the whole history each period rests on a few items, whose doings may be their own."""
+
+    def concentration(evidence: sparse.csr_array) -> np.ndarray:
+        return (evidence**2).sum(0) / (evidence.sum(0) ** 2).clip(min=1e-30)
+
+    cells = sparse.csr_array((weight, (timeline.item, timeline.period)), (timeline.items, len(timeline.periods.clock)))
+    return (concentration(cells) - concentration(cells.sum(1))).clip(min=0)
+
+
+def _update_jumps(movement: Movement, timeline: Timeline, residuals: Residuals, settings: DriftSettings) -> Movement:
+    """w = −(log λ − its mean over the item's auctions) / κ, as that mean belongs to the item's θ₀."""
+    periods = timeline.periods
+    shape = timeline.items, len(periods.clock)
+    active = np.flatnonzero(np.bincount(timeline.item, residuals.ended, timeline.items) >= FEWEST_ENDINGS)
+    ended, expected, shapes = (
+        sparse.csr_array((values, (timeline.item, timeline.period)), shape)[active].toarray()
+        for values in (residuals.ended, residuals.expected, residuals.ended * residuals.shape)
+    )
+    shapes = shapes.sum(1, keepdims=True) / ended.sum(1, keepdims=True)
+    expected *= np.exp(shapes * movement.jumps[active].toarray())
+    # Against the item's own average, and with no period counting for more than its noise allows.
+    credit = 1 / (1 + ITEM_NOISE**2 * ended)
+    expected *= credit * (credit * ended).sum(1, keepdims=True) / (credit * expected).sum(1, keepdims=True)
+    odds, strength = settings.item_jump_rate * np.diff(periods.clock) / periods.week, settings.item_jump_size**-2
+    logs, latest = infer_jumps(credit * ended, expected, odds, strength)
+    logs -= (logs * ended).sum(1, keepdims=True) / ended.sum(1, keepdims=True)
+    spread = sparse.eye_array(timeline.items, format="csr")[:, active]
+    # Less the variance that it would have with no jump, which θ₀ has already.
+    further = (latest - polygamma(1, strength + (credit * ended).sum(1))).clip(min=0) / shapes[:, 0] ** 2
+    return movement._replace(jumps=spread @ sparse.csr_array(-logs / shapes), jump_variances=spread @ further)
+
+
+def _likeliest_share(movement: Movement, timeline: Timeline, hazards: Hazards) -> float:
+    some = slice(None, None, 1 + len(timeline.item) // MOST_COMPARED)
+    configuration, duration, finished, weight = timeline.spells.take(some)
+    stretches, shapes = movement.stretches(timeline)[some], hazards.weibull_shapes[configuration]
+
+    def log_likelihood(hazard_share: float) -> float:
+        stretch, factor = _applied(stretches, shapes, hazard_share)
+        before, after = (
+            factor * hazards.cumulative(configuration, bids / stretch) for bids in (duration - 1, duration)
+        )
+        return weight @ (finished * np.log(-np.expm1(before - after) + 1e-300) - before)
+
+    return max(HAZARD_SHARES, key=log_likelihood)
