@@ -101,9 +101,9 @@ def test_a_forecast_outlives_later_runs_a_retrain_and_a_rollback(sent, tmp_path,
 
 
 def test_the_last_forecast_made_in_time_stands(sent):
-    send(0, "--what-if bid_fee=0.7")
-    shutil.copy("schedule1.csv", "schedule0.csv")
+    send(0)
     send(0, "--set income_per_bid=0.3")
+    assert not send(0, "--what-if bid_fee=0.7")["kept"]
     run("update week0.csv")
     send(0)
     periods = record()

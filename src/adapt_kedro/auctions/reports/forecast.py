@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.decisions.listings import DROP, KEEP, LIST_MORE, RUNNING, UNCLEAR
-from adapt_kedro.auctions.reports.forecast_verdict import by_name, changes, when
+from adapt_kedro.auctions.reports.forecast_verdict import by_item, changes, when
 from adapt_kedro.auctions.reports.glossary import terms
 from adapt_kedro.auctions.reports.look import BLUE, RED
 from adapt_kedro.auctions.reports.wording import (
@@ -30,7 +30,7 @@ EVERY_ROW = "forecasts.csv"
 EFFECTS = {"site_effect": "your market", "product_effect": "this product", "rule_effect": "this rule"}
 OCCASIONAL_EFFECTS = {"covariates_effect": "its other details", "supply_effect": "dilution"}
 TERMS = terms(
-    *("listing", "rule", "revenue", "income per bid", "profit", "range", "chance of a loss", "dilution"),
+    *("item", "listing", "rule", "revenue", "income per bid", "profit", "range", "chance of a loss", "dilution"),
     *("one more adds", LIST_MORE, DROP, KEEP, UNCLEAR, "extrapolation", "new kind of product", "theory"),
 )
 
@@ -48,7 +48,7 @@ def printed(forecasts: pd.DataFrame, most: int) -> tuple[str, pd.DataFrame]:
             "chance of a loss": rows["shortfall_probability"].map(chance),
         }
         return f"Live auctions, the worst first ({len(rows)} of {len(forecasts):,})", pd.DataFrame(table)
-    every = by_name(forecasts)
+    every = by_item(forecasts)
     rows = _best_and_worst(every, most)
     table = {
         "product": rows["product"],
@@ -59,13 +59,13 @@ def printed(forecasts: pd.DataFrame, most: int) -> tuple[str, pd.DataFrame]:
         "advice": rows["advice"],
     }
     which = f"the {most // 2} best and worst of {len(every):,}" if len(every) > most else "the most profitable first"
-    return f"Each product's whole quantity, {which}", pd.DataFrame(table)
+    return f"Each item's whole quantity, {which}", pd.DataFrame(table)
 
 
 def forecast_report(
     forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any], answer: list[str]
 ) -> tuple[str, Figure]:
-    products, name = by_name(forecasts), names(forecasts, "advice")
+    products, name = by_item(forecasts), names(forecasts, "advice")
     forecasts, explanations = forecasts.assign(product=name), explanations.assign(product=name)
     ranked = forecasts.sort_values("profit_rank", kind="stable")
     live, coming = (ranked[(ranked["advice"] == RUNNING) == running] for running in (True, False))

@@ -39,15 +39,12 @@ def changes(total: dict[str, Any]) -> str:
     return " and ".join(f"{name.replace('_', ' ')} {value}" for name, value in total["what_if"]["changes"].items())
 
 
-def by_name(forecasts: pd.DataFrame) -> pd.DataFrame:
-    """The sums over listings of one name, the most profitable first."""
-    columns = {
-        "product": names(forecasts, "advice"),
-        "one_more": forecasts["profit_of_one_more"],
-        **forecasts[["quantity", "total_revenue", "total_profit", "advice"]],
-    }
-    sums = dict.fromkeys(["quantity", "total_revenue", "total_profit"], "sum") | {"one_more": "max", "advice": "first"}
-    table = pd.DataFrame(columns).groupby("product", sort=False).agg(sums).reset_index()
+def by_item(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """Each item's sums, the most profitable first. Its advice is that of the rule under which it runs most often."""
+    rows = forecasts.assign(product=names(forecasts, "product"), one_more=forecasts["profit_of_one_more"])
+    rows = rows.assign(weight=rows["quantity"].groupby([rows["product"], rows["advice"]]).transform("sum"))
+    sums = dict.fromkeys(["quantity", "total_revenue", "total_profit"], "sum") | {"one_more": "first", "advice": "first"}
+    table = rows.sort_values(["weight", "quantity"], ascending=False).groupby("product").agg(sums).reset_index()
     return table.sort_values("total_profit", ascending=False, kind="stable")
 
 
@@ -95,10 +92,10 @@ def _profit(forecasts: pd.DataFrame, total: dict[str, Any]) -> str:
 
 
 def _advice(forecasts: pd.DataFrame) -> str:
-    rows, sentences = by_name(forecasts), []
+    rows, sentences = by_item(forecasts), []
     if (worst := rows.iloc[-1])["total_profit"] < 0 and len(rows) > 1:
         sentences.append(
-            f"The biggest loser is {worst['product']}: about {money(-worst['total_profit'])} over "
+            f"The biggest loser is {worst['product']}, with a loss of about {money(-worst['total_profit'])} over "
             f"{counted(worst['quantity'], 'auction')}."
         )
     dropped = rows[(rows["advice"] == DROP) & (rows["quantity"] > 0)]

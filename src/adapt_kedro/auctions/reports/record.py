@@ -49,7 +49,7 @@ def record_sections(periods: pd.DataFrame, items: pd.DataFrame) -> list[Section]
     if len(scored):
         latest = scored.iloc[-1]
         by_item = _by_item(items[items["forecast"] == latest["forecast"]], latest)
-        sections.append(Section(f"{_name(latest)}, by item", [by_item]))
+        sections.append(Section(f"{_name(latest)}, by item", [by_item], folded=len(by_item.rows) > MOST_PLOTTED))
     return sections
 
 

@@ -72,10 +72,13 @@ def explain(batch: Batch, listings: pd.DataFrame) -> pd.DataFrame:
 
 def add_up(batch: Batch, forecasts: pd.DataFrame, reading: dict[str, Any], options: Forecasting) -> dict[str, Any]:
     """The total, and what the page should say about it."""
+    total = batch_total(batch)
     return {
-        **batch_total(batch),
+        **total,
         "start": options.start and options.start.isoformat(),
         "days": batch.days,
+        # A what-if is a trial of ideas, and must not replace the forecast that was sent.
+        "kept": bool(options.start and total["auctions"] and not options.what_if),
         "what_if": {"changes": options.what_if, **what_if(batch, options.what_if)} if options.what_if else None,
         "listings": len(forecasts),
         **reading,
@@ -90,7 +93,7 @@ def add_up(batch: Batch, forecasts: pd.DataFrame, reading: dict[str, Any], optio
 
 def keep(batch: Batch, total: dict[str, Any]) -> dict[str, pd.DataFrame]:
     """A new file for the record, if the forecast is of a stated period."""
-    if not (total["start"] and total["auctions"]):
+    if not total["kept"]:
         return {}
     if "date" not in batch.model.auctions:
         logger.warning("The history has no dates. This forecast can be scored only against exports that have them.")
@@ -104,7 +107,7 @@ def report(
     answer = verdict(forecasts, explanations, total)
     kept = ["This forecast is kept. Once updates cover its period, see: adapt-kedro record"]
     title, table = printed(forecasts, MOST_PRINTED)
-    announce(title, total["data"], table, ["", *answer, *kept * bool(total["start"] and total["auctions"])])
+    announce(title, total["data"], table, ["", *answer, *kept * total["kept"]])
     page, figure = forecast_report(forecasts, explanations, total, answer)
     return page, figure, workbook(forecasts, total["own_columns"], headings(forecasts, total), summary(total))
 
