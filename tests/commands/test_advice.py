@@ -12,7 +12,7 @@ from markets import listing
 from adapt_kedro import open_catalog
 from adapt_kedro.cli import adapt_kedro
 
-PRODUCTS = ["Kettle", "Drill", "Lamp"]
+PRODUCTS = ["Kettle", "=Drill", "Lamp"]
 
 
 def run(command, status=0):
@@ -40,7 +40,7 @@ def here(tmp_path_factory):
 
 
 def test_a_plan_has_one_total_on_its_page_in_its_workbook_and_in_a_forecast_of_its_file(here, open_page):
-    total = run("plan candidates.csv --auctions 70 --budget 4000 --json")
+    total = run("plan candidates.csv --budget 4000 --json")
     table = open_catalog().load("plan.quantities")
     assert table["quantity"].tolist()[1:] == [8, 0]
     assert table[["held_by", "SKU", "held_by (yours)"]].iloc[1].tolist() == ["your most", "008", "Ann"]

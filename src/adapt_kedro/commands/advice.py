@@ -66,7 +66,7 @@ def backtest(history: str | None, paper: bool, **options: Any) -> None:
     It leaves the trained model as it is. Give the file a date column, or --order, to test forward in time.
     """
     asked = paper or "backtest" in nested(*map(parse_parameters, options["params"]))
-    money_only: dict[str, Any] = {} if asked else {"backtest.methods": ["GT1"]}
+    money_only: dict[str, Any] = {} if asked else {"backtest.protocols": [], "backtest.methods": ["GT1"]}
     run_verb("backtest", history_of(history, options) | money_only, "backtest.total_json", options)
 
 

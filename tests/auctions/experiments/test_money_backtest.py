@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markets import listing
+from scipy import stats
 from sklearn.metrics import mean_pinball_loss
 
 from adapt_kedro import Forecaster, ForecasterSettings, InputError, Rolling, backtest_revenue
@@ -91,7 +92,7 @@ def test_declared_row_order_is_time_and_a_site_without_any_is_left_out(run):
 def test_a_history_with_no_order_is_shuffled_and_says_so(run):
     result = run(auctions().sort_values("duration"))
     assert result.summary["revenue_mean"][0] == pytest.approx(result.summary["revenue"][0], rel=0.3)
-    assert "no usable dates" in headline(result.summary)["verdict"]
+    assert "no usable dates" in headline(result.summary, result.stretches)["verdict"]
 
 
 def test_an_auction_that_is_listed_twice_is_not_tested_on_itself(run):
@@ -121,7 +122,7 @@ def test_running_auctions_are_counted_and_named(run):
     running = result.forecasts[~result.forecasts["finished"]]
     assert running["revenue"].sum() > 5 * running["revenue_so_far"].sum()
     assert running.groupby("auction")["revenue"].nunique().tolist() == [1] * 5
-    assert "still running: 5" in headline(result.summary)["verdict"]
+    assert "still running: 5" in headline(result.summary, result.stretches)["verdict"]
 
 
 def test_the_recent_average_is_of_an_items_last_fifty_finished_auctions():
@@ -157,6 +158,40 @@ def test_a_researchers_model_is_scored_on_the_same_stretches_and_sees_no_outcome
     assert scores["stretches_covered"].notna().tolist() == [True, False, False, False, True]
 
 
+class OneExponential:
+    def fit(self, history):
+        self.mean = history["duration"].mean()
+        return self
+
+    def predict(self, listings):
+        return stats.expon(scale=np.full(len(listings), self.mean))
+
+
+def test_a_model_with_fit_and_predict_needs_only_a_cdf(run):
+    model = OneExponential()
+    rows = run(auctions(date=days()), {"ADAPT+": recent_average, "mine": model}).forecasts.query("method == 'mine'")
+    mean = 0.72 * np.repeat([auctions()["duration"][:end].mean() for end in (120, 160)], 40)
+    np.testing.assert_allclose(rows["revenue_mean"], mean, rtol=0.01)
+    np.testing.assert_allclose(rows["revenue_p90"], np.log(10) * mean, rtol=0.01)
+    assert not vars(model)
+
+
+@pytest.mark.parametrize(("hours", "unit", "length"), [(6, "h", 10), (6, "D", 10), (7 * 24 / 20, "7D", 14)])
+def test_a_stretch_is_a_schedule_as_long_as_its_dates(hours, unit, length):
+    since = pd.to_timedelta(np.arange(200) * hours, "h").floor(unit)
+    line = timeline(auctions(site="", date=(pd.Timestamp("2026-01-05") + since).to_numpy()), TWO)
+    assert [each.days for _, rows in line.rounds() for each in line.schedules(rows)] == [length] * 2
+
+
+def test_an_auction_with_no_bid_earns_not_even_its_fixed_price(run):
+    history = auctions(date=days(), bid_increment=0.0, fixed_price=60.0, income_per_bid=0.01)
+    history.loc[::2, "duration"] = 0
+    summary = run(history).summary
+    tested = history["duration"][120:]
+    np.testing.assert_allclose(summary["revenue"], 0.01 * tested.sum() + 60 * (tested > 0).sum())
+    np.testing.assert_allclose(summary["revenue_mean"], summary["revenue"], rtol=0.15)
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [
@@ -180,6 +215,6 @@ def test_a_history_too_short_to_hold_any_back_is_refused(run):
 def test_the_page_and_the_headline_give_the_summarys_figures(dated):
     ours = dated.summary.iloc[0]
     part = page_part(*dated[:3], revenue_figure(dated.stretches, "made up"))
-    plain = json.loads(json.dumps(headline(dated.summary), allow_nan=False))
+    plain = json.loads(json.dumps(headline(dated.summary, dated.stretches), allow_nan=False))
     assert f"took {ours['revenue']:,.0f}, against a forecast of {ours['revenue_mean']:,.0f}" in part.verdict[0]
     assert (plain["pinball"], plain["last_50_average"]["pinball"]) == tuple(dated.summary["pinball"])

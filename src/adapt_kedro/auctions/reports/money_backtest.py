@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
@@ -11,6 +10,7 @@ from adapt_kedro.auctions.decisions.recent_average import ITEM, LAST
 from adapt_kedro.auctions.experiments.money_backtest.scores import BASELINE, OURS
 from adapt_kedro.auctions.experiments.money_backtest.stretches import FEWEST_IN_STRETCH, FEWEST_KNOWN, SHUFFLED
 from adapt_kedro.auctions.reports.look import PURPLE, YELLOW
+from adapt_kedro.auctions.reports.wording import money, period
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Headline, Section, Table
 
@@ -20,18 +20,19 @@ CLEAR = 2.0
 MONEY = "{:,.0f}"
 TOO_SHORT = f"Revenue was not backtested: that takes more than {FEWEST_KNOWN} finished auctions."
 TERMS = {
+    OURS: "This project's model, which train, forecast and plan use.",
     BASELINE: f"Expects of each item what its last {LAST} finished auctions took, with their spread as its range.",
     "stretch": "Successive auctions that are forecast together, by a model that has seen only earlier ones.",
     "80% range": "Should hold the actual revenue 8 times in 10. It is not a best and a worst case.",
     "error of a total": "How far the forecast of a stretch's revenue was from the actual one, on average.",
+    "error of one auction": "How far the forecast of a single auction's revenue was from the actual one, on average.",
     "auctions in range": "The share of single auctions whose revenue fell in their own 80% range; 80% is right.",
-    "pinball loss": (
-        "The error of an auction's 10%, 50% and 90% points, in money. A range that is too narrow, too wide or "
-        "misplaced costs more. Lower is better."
-    ),
-    "loss over retail": "The pinball loss as a share of the retail price, so that a few dear items do not decide it.",
     "miss": "The forecast less the actual revenue, over all of an item's tested auctions.",
 }
+PINBALL = (
+    "The pinball loss scores an auction's 10%, 50% and 90% points, so that a range that is too narrow, too wide or "
+    "misplaced scores worse. It is no loss of money. Over the retail price, a few dear items do not decide it."
+)
 
 
 class PagePart(NamedTuple):
@@ -41,7 +42,7 @@ class PagePart(NamedTuple):
     terms: dict[str, str]
 
 
-def headline(summary: pd.DataFrame) -> dict[str, Any]:
+def headline(summary: pd.DataFrame, stretches: pd.DataFrame) -> dict[str, Any]:
     """Our row of `summary` as plain values, with the other's under `last_50_average` and the verdict in words."""
     if summary.empty:
         return {"verdict": TOO_SHORT}
@@ -50,49 +51,46 @@ def headline(summary: pd.DataFrame) -> dict[str, Any]:
     return {
         **{name: value for name, value in rows[OURS].items() if not name.endswith("pinball_error")},
         "last_50_average": {name: rows[BASELINE][name] for name in scores},
-        "verdict": " ".join(verdict(summary)),
+        "verdict": " ".join(verdict(summary, stretches)),
     }
 
 
-def verdict(summary: pd.DataFrame) -> list[str]:
+def verdict(summary: pd.DataFrame, stretches: pd.DataFrame) -> list[str]:
     if summary.empty:
         return [TOO_SHORT]
     ours, theirs = _rows(summary)
     count, covered = ours["stretches"], ours["stretches_covered"]
-    tested = f"{ours['auctions']:,} auctions " + (
-        "held back at random" if ours["order"] == SHUFFLED else "at the end of the history"
+    miss = ours["revenue_mean"] / ours["revenue"] - 1 if ours["revenue"] else 0.0
+    answer = (
+        f"{_tested(ours, stretches)} took {ours['revenue']:,.0f}, against a forecast of {ours['revenue_mean']:,.0f}, "
+        f"which was {abs(miss):.1%} too {'high' if miss > 0 else 'low'}."
     )
+    simple = f"Expecting of each item what its last {LAST} auctions took"
     totals = (
-        f"The total was {'inside' if covered else 'outside'} its 80% range."
+        f"That was {'inside' if covered else 'outside'} the forecast's 80% range. {simple} was off by "
+        f"{theirs['stretch_error']:.1%}."
         if count == 1
-        else f"Over {count} stretches, the total was off by {ours['stretch_error']:.0%} on average, and inside its "
-        f"80% range in {covered}."
+        else f"They were forecast in {count} stretches of about {ours['auctions'] / count:,.0f} auctions. A stretch's "
+        f"revenue was missed by {ours['stretch_error']:.1%} on average, and fell in its 80% range {covered} times in "
+        f"{count}. {simple} missed by {theirs['stretch_error']:.1%}."
     )
     gap = theirs["relative_pinball"] - ours["relative_pinball"]
-    rival = f"each item's {BASELINE}"
     if ours["auctions"] >= FEWEST_IN_STRETCH and abs(gap) > CLEAR * theirs["relative_pinball_error"]:
-        share = abs(gap) / theirs["relative_pinball"] if theirs["relative_pinball"] else np.inf
-        word, side = ("better", "lower") if gap > 0 else ("worse", "higher")
-        compared = f"the forecasts were {word} than {rival}, with a loss {share:.0%} {side}"
+        singly = f"For single auctions, the model's ranges were {'more' if gap > 0 else 'less'} accurate than that."
     else:
-        compared = f"the forecasts cannot be told apart from {rival}"
-    return [
-        f"The {tested} took {ours['revenue']:,.0f}, against a forecast of {ours['revenue_mean']:,.0f} "
-        f"({ours['revenue_mean'] / ours['revenue'] - 1:+.0%}). {totals} Auction by auction, {compared}.",
-        *_caveats(ours),
-    ]
+        singly = "For single auctions, neither way was clearly more accurate."
+    return [answer, f"{totals} {singly}", *_caveats(ours)]
 
 
 def score_table(summary: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "method": summary["method"],
-            "error of a total": summary["stretch_error"].map("{:.1%}".format),
-            "pinball loss": summary["pinball"].map("{:,.2f}".format),
-            "loss over retail": summary["relative_pinball"].map("{:.1%}".format),
-            "auctions in range": summary["coverage"].map("{:.0%}".format),
             "forecast": summary["revenue_mean"].map(MONEY.format),
             "actual": summary["revenue"].map(MONEY.format),
+            "error of a total": summary["stretch_error"].map("{:.1%}".format),
+            "error of one auction": summary["mean_absolute_error"].map(money),
+            "auctions in range": summary["coverage"].map("{:.0%}".format),
         }
     )
 
@@ -141,8 +139,9 @@ def page_part(summary: pd.DataFrame, stretches: pd.DataFrame, items: pd.DataFram
         ),
         Section("The worst-missed items", [luck, _worst_items(items)]),
         Section("Each stretch", [_stretch_table(stretches)], folded=True),
+        Section("For statisticians: the score of the ranges", [PINBALL, _pinball_table(summary)], folded=True),
     ]
-    return PagePart(verdict(summary), headlines, sections, TERMS)
+    return PagePart(verdict(summary, stretches), headlines, sections, TERMS)
 
 
 def _rows(summary: pd.DataFrame) -> list[dict[str, Any]]:
@@ -150,10 +149,26 @@ def _rows(summary: pd.DataFrame) -> list[dict[str, Any]]:
     return [rows[OURS], rows[BASELINE]]
 
 
+def _tested(ours: dict[str, Any], stretches: pd.DataFrame) -> str:
+    if stretches["first"].dtype.kind == "M":
+        first, last = stretches["first"].min().floor("D"), stretches["last"].max().floor("D")
+        return f"The {ours['auctions']:,} auctions of {period(first, (last - first).days + 1)}"
+    if ours["order"] == SHUFFLED:
+        return f"The {ours['auctions']:,} auctions that were held back at random"
+    return f"The history's last {ours['auctions']:,} auctions"
+
+
+def _pinball_table(summary: pd.DataFrame) -> Table:
+    names = {"pinball": "pinball loss", "relative_pinball": "over the retail price"}
+    return Table(
+        summary[["method", *names]].rename(columns=names), dict(zip(names.values(), ("{:,.2f}", "{:.4f}"), strict=True))
+    )
+
+
 def _caveats(ours: dict[str, Any]) -> list[str]:
     caveats = {
         "The history has no usable dates or declared row order, so this cannot show how the market moves, and next "
-        "week's errors may be larger. Add a date column, or set reading.order.": ours["order"] == SHUFFLED,
+        "week's errors may be larger. Add a date column, or give --order.": ours["order"] == SHUFFLED,
         f"Auctions left out for having no place in time: {ours['left_out']:,}.": ours["left_out"],
         f"Tested auctions that were still running: {ours['running']:,}. Their actual revenue is an estimate: what they "
         "had taken, and what auctions that got as far went on to take.": ours["running"],

@@ -11,6 +11,7 @@ from adapt_kedro.auctions.decisions.planning.outcome import AT_RECORD
 from adapt_kedro.auctions.decisions.planning.plan import USUAL
 from adapt_kedro.auctions.decisions.planning.problem import MOST_WORTH
 from adapt_kedro.auctions.reports import glossary
+from adapt_kedro.auctions.reports.costs import cost_note
 from adapt_kedro.auctions.reports.look import BLUE, GREY
 from adapt_kedro.auctions.reports.wording import (
     MADE_UP,
@@ -64,7 +65,8 @@ HEADINGS = {
 
 
 def verdict(table: pd.DataFrame, total: dict[str, Any]) -> list[str]:
-    return [MADE_UP] * total["synthetic"] + [_answer(total), *filter(None, [_moves(table), *_caveats(total)])]
+    notes = [MADE_UP * total["synthetic"], _moves(table), cost_note(table, total["cost_headers"]), *_caveats(total)]
+    return [_answer(total), *filter(None, notes)]
 
 
 def figures_of(table: pd.DataFrame, total: dict[str, Any]) -> dict[str, object]:

@@ -22,6 +22,7 @@ from adapt_kedro.auctions.decisions.recommendations import (
 )
 from adapt_kedro.auctions.records import RULE
 from adapt_kedro.auctions.reports import glossary
+from adapt_kedro.auctions.reports.costs import cost_note
 from adapt_kedro.auctions.reports.look import BLUE, GREEN, GREY, title_with
 from adapt_kedro.auctions.reports.wording import MADE_UP, chance, counted, money, names, rules, some_of, yours
 from adapt_kedro.files import beside
@@ -145,8 +146,8 @@ def verdict(choices: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
         first = trials.iloc[trials["trial"].argmin()]
         paragraphs.append(
             f"Try another rule on {some(trials)} before you change {'it' if len(trials) == 1 else 'them'}. The "
-            f"quickest to settle is {first['name']}: run {first['trial']:,.0f} auctions under {first['new_rule']} and as many "
-            f"under {first['listed_rule']}, over the same days."
+            f"quickest to settle is {first['name']}: run {first['trial']:,.0f} auctions under {first['new_rule']} "
+            f"and as many under {first['listed_rule']}, over the same days."
         )
     if len(kept):
         paragraphs.append(f"Keep the rule of {some(kept)}. {_why_kept(kept)}")
@@ -154,7 +155,10 @@ def verdict(choices: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
         paragraphs.append(
             f"No rule is expected to cover the cost of {some_of(losers['name'])}, though that is not sure."
         )
-    return [MADE_UP] * summary["synthetic"] + paragraphs + [FEE_HELD] * summary["fee_held"]
+    if choices["loses_under_every_rule"].any():
+        paragraphs.append(cost_note(choices, summary["cost_headers"]))
+    paragraphs.insert(1, MADE_UP * summary["synthetic"])
+    return list(filter(None, [*paragraphs, FEE_HELD * summary["fee_held"]]))
 
 
 def printed(choices: pd.DataFrame, summary: dict[str, Any], most: int) -> pd.DataFrame:

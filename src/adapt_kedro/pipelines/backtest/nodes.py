@@ -45,11 +45,11 @@ def roll_through_time(
     return [from_data(table, configurations["data"].iloc[0]) for table in tables]
 
 
-def show_money(configurations: pd.DataFrame, summary: pd.DataFrame) -> dict[str, Any]:
+def show_money(configurations: pd.DataFrame, summary: pd.DataFrame, stretches: pd.DataFrame) -> dict[str, Any]:
     data = configurations["data"].iloc[0]
     if len(summary):
-        announce("Revenue, forecast and actual", data, score_table(summary), verdict(summary))
-    return {"data": data, **headline(summary)}
+        announce("Revenue, forecast and actual", data, score_table(summary), ["", *verdict(summary, stretches)])
+    return {"data": data, **headline(summary, stretches)}
 
 
 def report(

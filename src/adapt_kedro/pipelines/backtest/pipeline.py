@@ -27,7 +27,7 @@ def create_pipeline() -> Pipeline:
         ),
         Node(
             show_money,
-            ["backtest.configurations", "backtest.money_scores"],
+            ["backtest.configurations", "backtest.money_scores", "backtest.stretch_scores"],
             "backtest.total_json",
             name="backtest.show_money",
             tags="score",

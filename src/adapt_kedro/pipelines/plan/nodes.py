@@ -17,13 +17,14 @@ from adapt_kedro.pipelines.provenance import Provenance
 
 
 def choose_quantities(
-    model: Forecaster, candidates: pd.DataFrame, encoder: str, limits: Limits
+    model: Forecaster, candidates: pd.DataFrame, reading: dict[str, Any], encoder: str, limits: Limits
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     source = candidates["data"].iloc[0]
     model, candidates, data = prepare(model, candidates, encoder)
     table, total = outcome_of(model, make_plan(model, candidates, None, limits, source))
     table = beside(pd.DataFrame(index=table.index), table, ["data"]).assign(data=data)
     total |= {
+        "cost_headers": reading["cost_headers"],
         "covariates": covariates_of(model),
         "own_columns": own_headers(model, candidates, table),
         "synthetic": Provenance.of(model).is_synthetic,

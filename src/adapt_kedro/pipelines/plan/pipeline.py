@@ -12,7 +12,7 @@ def create_pipeline() -> Pipeline:
         listings_node("plan"),
         Node(
             choose_quantities,
-            ["model", "plan.listings", "params:encoder", "params:plan"],
+            ["model", "plan.listings", "plan.reading_json", "params:encoder", "params:plan"],
             ["plan.quantities", "plan.total_json"],
             name="plan.choose_quantities",
             tags="predict",

@@ -17,7 +17,7 @@ from adapt_kedro.pipelines.provenance import Provenance
 
 
 def compare_rules(
-    model: Forecaster, listings: pd.DataFrame, encoder: str, advice: Advice
+    model: Forecaster, listings: pd.DataFrame, reading: dict[str, Any], encoder: str, advice: Advice
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     model, listings, data = prepare(model, listings, encoder)
     table = recommend(model, listings, advice)
@@ -28,6 +28,7 @@ def compare_rules(
     summary = summarise(choices) | {
         "compared": compared,
         "fee_held": not (advice.compare_fees or advice.fees) and model.configurations["bid_fee"].nunique() > 1,
+        "cost_headers": reading["cost_headers"],
         "own_columns": own_headers(model, listings, choices),
         "synthetic": Provenance.of(model).is_synthetic,
         "data": data,

@@ -12,7 +12,7 @@ def create_pipeline() -> Pipeline:
         listings_node("recommend"),
         Node(
             compare_rules,
-            ["model", "recommend.listings", "params:encoder", "params:recommend"],
+            ["model", "recommend.listings", "recommend.reading_json", "params:encoder", "params:recommend"],
             ["recommendations", "recommend.choices", "recommend.summary_json"],
             name="recommend.compare_rules",
             tags="predict",

@@ -1,14 +1,14 @@
 """Each model forecasts each stretch of a history from the auctions before it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.decisions.recent_average import recent_average
-from adapt_kedro.auctions.decisions.totals import forecast_total
 from adapt_kedro.auctions.embeddings import embed, embeddings_from_table, join_embeddings
+from adapt_kedro.auctions.experiments.money_backtest.asking import Estimator, Function, ask, fit_and_forecast
 from adapt_kedro.auctions.experiments.money_backtest.running import completed_durations
 from adapt_kedro.auctions.experiments.money_backtest.scores import BASELINE, OURS, by_item, by_stretch, summarise
 from adapt_kedro.auctions.experiments.money_backtest.stretches import (
@@ -22,14 +22,9 @@ from adapt_kedro.auctions.forecaster.ledger import Ledger
 from adapt_kedro.auctions.forecaster.model import Forecaster
 from adapt_kedro.auctions.reader import check_auctions
 from adapt_kedro.auctions.records import CONFIGURATION
-from adapt_kedro.auctions.revenue import LEVELS, revenue_of
+from adapt_kedro.auctions.revenue import LEVELS, mean_revenue, revenue_of
 from adapt_kedro.errors import InputError
 from adapt_kedro.learning.parallel import Compute, parallel_map
-
-STATISTICS = ["mean", *LEVELS]
-
-# From the past auctions and some listings, the `mean`, `p10`, `p50` and `p90` of each listing's bids.
-OwnModel = Callable[[pd.DataFrame, pd.DataFrame], Any]
 
 
 class TooShortError(InputError):
@@ -47,7 +42,7 @@ class MoneyBacktest(NamedTuple):
 
 def backtest_revenue(
     history: pd.DataFrame,
-    models: Mapping[str, Forecaster | OwnModel] | None = None,
+    models: Mapping[str, Estimator | Function] | None = None,
     *,
     covariates: Sequence[str] = (),
     rolling: Rolling | None = None,
@@ -56,8 +51,9 @@ def backtest_revenue(
 ) -> MoneyBacktest:
     """Scores ADAPT+, each item's last-50 average and further `models` on the same stretches of `history`.
 
-    A model is a `Forecaster`, whose parameters are copied, or a function of `past` auctions and `listings`. That
-    returns a table of bids, a row a listing, with the columns `mean`, `p10`, `p50` and `p90`; or just the means.
+    A model has `fit` and `predict`, as a `Forecaster` and an `Adapt` do, and a copy of it is fitted for each stretch.
+    Or it is a function of `past` auctions and `listings` that returns a table of bids, a row a listing, with the
+    columns `mean`, `p10`, `p50` and `p90`; or just the means. A stretch is all that the site ran in its time.
     A model named "ADAPT+" takes the default one's place.
     """
     names = [covariates] if isinstance(covariates, str) else list(covariates)
@@ -70,13 +66,14 @@ def backtest_revenue(
         )
     actual, forecasts, ranges = _actual(line), [], []
     for name, model in methods.items():
-        if isinstance(model, Forecaster):
-            bids, totals = _roll_forecaster(model, line, embeddings, compute)
+        if isinstance(model, Estimator) and not callable(model):
+            bids, totals = _roll(name, model, line, embeddings, compute)
             ranges.append(totals.assign(method=name))
         else:
-            bids = pd.concat([_ask(name, model, past, listings) for past, listings in line.rounds()])
-        revenue = {f"revenue_{statistic}": revenue_of(actual, bids[statistic]) for statistic in STATISTICS}
-        forecasts.append(actual.assign(**revenue))
+            bids = pd.concat([ask(name, model, past, listings) for past, listings in line.rounds()])
+        revenue = {f"revenue_{level}": revenue_of(actual, bids[level]) for level in LEVELS}
+        mean = mean_revenue(actual, bids["mean"].to_numpy(), bids["sold"].to_numpy())
+        forecasts.append(actual.assign(revenue_mean=mean, **revenue))
     table = pd.concat(forecasts, keys=methods, names=["method"]).reset_index("method").reset_index(drop=True)
     none = pd.DataFrame({"method": OURS, "stretch": [0], "revenue_p10": np.nan, "revenue_p90": np.nan})
     stretches = by_stretch(table, pd.concat(ranges) if ranges else none)
@@ -93,7 +90,7 @@ def _each_once(history: pd.DataFrame, covariates: list[str]) -> pd.DataFrame:
 
 def _actual(line: Timeline) -> pd.DataFrame:
     tested = line.tested
-    table = tested.filter(["auction_id", "date", *CONFIGURATION, "finished"])
+    table = tested.filter(["auction_id", "date", *CONFIGURATION, "income_per_bid", "finished"])
     table.insert(0, "stretch", stretch_of(tested.index, line.starts))
     table.insert(1, "auction", tested.index + 1)
     if (line.auctions["site"] != "").any():
@@ -104,53 +101,18 @@ def _actual(line: Timeline) -> pd.DataFrame:
     )
 
 
-def _roll_forecaster(
-    model: Forecaster, line: Timeline, given: pd.DataFrame | None, compute: Compute | None
+def _roll(
+    name: str, model: Estimator, line: Timeline, given: pd.DataFrame | None, compute: Compute | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    encoder = str(model.encoder)
-    known = None if given is None else join_embeddings([embeddings_from_table(given)], encoder)
-    embeddings = embed(line.auctions["product"], encoder, known)
-    tasks = [(model.get_params(), past, listings, line.starts, embeddings) for past, listings in line.rounds()]
+    """Each tested auction's bids, and the range of each stretch's revenue if the model has one."""
+    embeddings = given
+    if encoder := getattr(model, "encoder", None):
+        known = None if given is None else join_embeddings([embeddings_from_table(given)], str(encoder))
+        embeddings = embed(line.auctions["product"], str(encoder), known)
+    tasks = [(name, model, past, line.schedules(listings), embeddings) for past, listings in line.rounds()]
     if compute is None or len(tasks) == 1:
-        results = [_fit_and_forecast(*task) for task in tasks]
+        results = [fit_and_forecast(*task) for task in tasks]
     else:
-        results = parallel_map(_fit_and_forecast, tasks, compute, "Stretches")
+        results = parallel_map(fit_and_forecast, tasks, compute, "Stretches")
     bids, totals = zip(*results, strict=True)
     return pd.concat(bids), pd.concat(totals)
-
-
-def _fit_and_forecast(
-    parameters: dict[str, Any], past: pd.DataFrame, listings: pd.DataFrame, starts: np.ndarray, embeddings: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each listing's bids, and the range of each stretch's revenue."""
-    model = Forecaster(**parameters).fit(past, embeddings)
-    forecast = model.predict(listings, embeddings)
-    bids = pd.DataFrame({"mean": forecast.mean(), **{name: forecast.quantile(at) for name, at in LEVELS.items()}})
-    totals = [
-        forecast_total(model, batch, embeddings)[["revenue_p10", "revenue_p90"]].assign(stretch=stretch)
-        for stretch, batch in listings.groupby(stretch_of(listings.index, starts))
-    ]
-    return bids, pd.concat(totals)
-
-
-def _ask(name: str, model: OwnModel, past: pd.DataFrame, listings: pd.DataFrame) -> pd.DataFrame:
-    if not callable(model):
-        raise InputError(f"The model {name!r} must be a Forecaster, or a function of (past, listings).")
-    answer = model(past.copy(), listings.reset_index(drop=True))
-    try:
-        if isinstance(answer, pd.DataFrame | Mapping):
-            bids = pd.DataFrame({statistic: np.asarray(answer[statistic], float) for statistic in STATISTICS})
-        else:
-            bids = pd.DataFrame(dict.fromkeys(STATISTICS, np.asarray(answer, float)))
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"The model {name!r} must return the bids of each listing: a table with the columns "
-            f"{', '.join(STATISTICS)}, or one number a listing."
-        ) from error
-    if len(bids) != len(listings):
-        raise InputError(f"The model {name!r} returned {len(bids):,} forecasts for {len(listings):,} listings.")
-    if not (finite := np.isfinite(bids).all(axis=1)).all():
-        raise InputError(
-            f"The model {name!r} has no finite forecast for {listings['product'].iloc[finite.argmin()]!r}."
-        )
-    return bids

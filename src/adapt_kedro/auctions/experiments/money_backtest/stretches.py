@@ -22,6 +22,14 @@ class Rolling(Options):
     tested_share: float = Field(default=0.2, gt=0, lt=1)
 
 
+class Schedule(NamedTuple):
+    """A stretch as all that the site ran in so many days."""
+
+    stretch: int
+    listings: pd.DataFrame
+    days: float | None
+
+
 class Timeline(NamedTuple):
     auctions: pd.DataFrame
     """Oldest first, numbered from 0."""
@@ -43,6 +51,20 @@ class Timeline(NamedTuple):
         starts = self.starts[:1] if self.order == SHUFFLED else self.starts
         ends = np.append(starts[1:], len(self.auctions))
         return [(self.auctions[:start], listings.loc[start : end - 1]) for start, end in zip(starts, ends, strict=True)]
+
+    def schedules(self, listings: pd.DataFrame) -> list[Schedule]:
+        """The stretches among a round's `listings`. Shuffled auctions were never a schedule, and have no length."""
+        stretches = listings.groupby(stretch_of(listings.index, self.starts))
+        return [Schedule(stretch, rows, self._days(rows.index)) for stretch, rows in stretches]
+
+    def _days(self, rows: pd.Index) -> float | None:
+        if self.order != BY_DATE:
+            # Without dates, supply is an item's share of the auctions, and any length gives the same forecast.
+            return None if self.order == SHUFFLED else 7.0
+        day = (self.auctions["date"] - self.auctions["date"].min()) / pd.Timedelta(days=1)
+        steps = np.diff(day.unique())
+        # Monday to Sunday is seven days, not six: the last moment lasts as long as moments usually do.
+        return float(np.ptp(day[rows]) + np.median(steps))
 
     @property
     def tested(self) -> pd.DataFrame:
