@@ -1,5 +1,6 @@
 """What a researcher does to any Kedro project, by the `kedro` command in a copy of this one."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -106,7 +107,7 @@ def project(tmp_path, monkeypatch):
 
 
 def test_fail_resume_edit_the_network_and_compare(project, command):
-    report, fault = "auctions/reports/domain_shift.py", "\nraise_later = 1 / 0\n"
+    report = "auctions/reports/domain_shift.py"
     project.edit(report, "def domain_shift_report(", "@(lambda report: lambda *_: 1 / 0)\ndef domain_shift_report(")
     assert {"MB-MDN", "report"} <= project.kedro("run", status=1)
     assert "To resume, add --only-missing-outputs" in project.printed
@@ -115,10 +116,10 @@ def test_fail_resume_edit_the_network_and_compare(project, command):
     project.edit(report, "@(lambda report: lambda *_: 1 / 0)\n", "")
     project.edit("supply_chain/rules.py", "\n", "\nUNUSED = 1\n")
     project.edit("auctions/adapt/mdn.py", "\n", "\n# A comment.\n")
-    assert project.kedro("run", "--only-missing-outputs") - SETTINGS == {"report"}
+    assert project.kedro("run", "--only-missing-outputs") - {"choose_methods"} == {"report"}
     shutil.copytree(project.folder / "data", project.folder / "before")
 
-    project.edit("auctions/adapt/mdn.py", *NETWORK_EDIT)
+    project.edit("auctions/adapt/mdn.py", "nn.Softplus()", "nn.ELU()")
     ran = project.kedro("run", "--from-nodes=domain_shift.MB-MDN")
     assert {"MB-MDN", "score", "report"} <= ran
     assert not ran & {"InferNet", "ADAPT_plus", "embed_products"}

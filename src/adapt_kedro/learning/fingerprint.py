@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from adapt_kedro.learning.reach import reachable_code
+from adapt_kedro.learning.reach import reach
 
 
 def fingerprint(value: Any) -> str:
@@ -32,7 +32,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, partial):
         return _plain([value.func, value.args, value.keywords])
     if inspect.isclass(value) or inspect.isroutine(value):
-        return reachable_code(value)
+        return reach(value).digest
     if isinstance(value, BaseModel):
         return _plain(dict(value))
     if is_dataclass(value):

@@ -8,9 +8,7 @@ import hashlib
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from importlib.machinery import PathFinder
 from importlib.util import resolve_name
@@ -27,81 +25,71 @@ class Name(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
-class Definition:
-    code: str
-    """The syntax of the statements that bind the name."""
-    uses: set[Name]
-    texts: set[str]
-    """Its strings, which may name a template or another file beside the module."""
+class Reach(NamedTuple):
+    digest: str
+    files: set[Path]
+    """The digest holds for as long as none of these changes."""
 
 
-def reachable_code(function: Any) -> str:
-    """A digest of the definition of `function`, and of every definition that it names, directly or not."""
+def reach(function: Any) -> Reach:
+    """The definition of `function`, and every definition that it names, directly or not."""
     function = inspect.unwrap(function)
-    module, name = function.__module__ or "builtins", function.__qualname__.partition(".")[0]
-    parts, seen, waiting = {f"{module}.{function.__qualname__}"}, set(), [Name(module, name)]
+    start = Name(function.__module__ or "builtins", function.__qualname__.partition(".")[0])
+    parts, files = {f"{start.module}.{function.__qualname__}"}, set()
+    seen, waiting = set(), [start]
     while waiting:
         if (current := waiting.pop()) in seen:
             continue
         seen.add(current)
-        if (file := _own_file(current.module)) is None:
-            parts.add(_library(current.module.partition(".")[0]))
+        if (file := _find(current.module)) is None:
+            continue
+        files.add(file)
+        if _is_library(current.module, file):
+            parts.add(_version(current.module.partition(".")[0]))
             continue
         definitions = _definitions(current.module, file, file.stat().st_mtime_ns)
-        if current.name not in definitions and _own_file(submodule := ".".join(current)):
-            waiting.append(Name(submodule, EVERYTHING))
-        elif current.name in definitions:
+        if current.name in definitions:
             definition = definitions[current.name]
-            parts.add(f"{current}: {definition.code}")
-            parts.update(_files_named(definition.texts, file.parent))
+            parts.add(f"{current} {definition.syntax}")
+            files |= definition.data_files
+            parts |= {hashlib.sha256(each.read_bytes()).hexdigest() for each in definition.data_files}
             waiting += [*definition.uses, Name(current.module, ON_IMPORT)]
+        elif current.name not in (ON_IMPORT, EVERYTHING) and _find(submodule := ".".join(current)):
+            waiting.append(Name(submodule, EVERYTHING))
         elif current.name != ON_IMPORT:
             waiting += [Name(current.module, each) for each in definitions]
-    return hashlib.sha256("\n".join(sorted(parts)).encode()).hexdigest()
+    return Reach(hashlib.sha256("\n".join(sorted(parts)).encode()).hexdigest(), files)
 
 
-def _own_file(module: str) -> Path | None:
-    """The source of a module of this package or of the user's, found without importing it."""
-    return _find(module, tuple(sys.path))
+class Definition:
+    """The statements that bind one name of a module. `names` says what each name in that module stands for."""
 
+    def __init__(self, statements: list[ast.stmt], names: dict[str, Name], folder: Path) -> None:
+        self.statements, self.names, self.folder = statements, names, folder
 
-@cache
-def _find(module: str, search_path: tuple[str, ...]) -> Path | None:
-    top = module.partition(".")[0]
-    if top in sys.stdlib_module_names:
-        return None
-    spec, folders = None, list(search_path)
-    for part in module.split("."):
-        if (spec := PathFinder.find_spec(part, folders)) is None:
-            return None
-        # A folder without __init__.py has no loader, and its path object needs the parent to be imported.
-        folders = [str(Path(each, part)) for each in folders if Path(each, part).is_dir()]
-    file = Path(spec.origin) if spec and spec.origin else None
-    if file is None or file.suffix != ".py":
-        return None
-    is_installed = {"site-packages", "dist-packages"} & set(file.parts)
-    return None if is_installed and top != __name__.partition(".")[0] else file
+    @cached_property
+    def syntax(self) -> str:
+        return hashlib.sha256("".join(map(ast.dump, self.statements)).encode()).hexdigest()
 
+    @cached_property
+    def uses(self) -> set[Name]:
+        # Anything in a module may use what `import *` brings.
+        used = {EVERYTHING, *(node.id for node in self._nodes if isinstance(node, ast.Name))}
+        return {self.names[name] for name in used & self.names.keys()}
 
-@cache
-def _library(package: str) -> str:
-    try:
-        return f"{package} {metadata.version({'sklearn': 'scikit-learn'}.get(package, package))}"
-    except (metadata.PackageNotFoundError, ValueError):
-        return package
+    @cached_property
+    def data_files(self) -> set[Path]:
+        """Those beside the module that a string names, such as a template, and those that they name."""
+        texts = {node.value for node in self._nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+        if not any("." in text and " " not in text for text in texts):
+            return set()
+        beside = {file for file in self.folder.glob("*.*") if file.suffix != ".py" and file.is_file()}
+        named = {file for file in beside if file.name in texts}
+        return named | {other for file in named for other in beside if other.name.encode() in file.read_bytes()}
 
-
-def _files_named(texts: set[str], folder: Path) -> Iterator[str]:
-    for name in texts & _data_files(folder):
-        content = (folder / name).read_bytes()
-        yield hashlib.sha256(content).hexdigest()
-        # A template may include others.
-        yield from _files_named({other for other in _data_files(folder) - texts if other.encode() in content}, folder)
-
-
-def _data_files(folder: Path) -> set[str]:
-    return {file.name for file in folder.glob("*.*") if file.suffix != ".py"}
+    @cached_property
+    def _nodes(self) -> list[ast.AST]:
+        return [node for statement in self.statements for node in ast.walk(statement)]
 
 
 @cache
@@ -116,21 +104,17 @@ def _definitions(module: str, file: Path, modified: int) -> dict[str, Definition
         if not isinstance(statement, ast.Import | ast.ImportFrom):
             for name in _bound(statement):
                 statements[name].append(statement)
-    definitions = {name: Definition("", {target}, set()) for name, target in imported.items()}
-    for name, group in statements.items():
-        nodes = [node for statement in group for node in ast.walk(statement)]
-        known = {each: Name(module, each) for each in statements} | imported
-        texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-        definitions[name] = Definition("".join(map(ast.dump, group)), _uses(nodes, known), texts)
-    return definitions
+    names = {name: Name(module, name) for name in statements} | imported
+    # An imported name is defined as a use of itself, so that one which is passed on is followed to its home.
+    passed_on: dict[str, list[ast.stmt]] = {name: [ast.Expr(ast.Name(name, ast.Load()))] for name in imported}
+    return {name: Definition(group, names, file.parent) for name, group in (passed_on | statements).items()}
 
 
 def _imported(node: ast.Import | ast.ImportFrom, package: str) -> dict[str, Name]:
     if isinstance(node, ast.Import):
         return {each.asname or each.name.partition(".")[0]: Name(each.name, EVERYTHING) for each in node.names}
     source = resolve_name("." * node.level + (node.module or ""), package)
-    # Anything in a module may use what `import *` brings.
-    return {ON_IMPORT if each.name == "*" else each.asname or each.name: Name(source, each.name) for each in node.names}
+    return {each.asname or each.name: Name(source, each.name) for each in node.names}
 
 
 def _bound(statement: ast.stmt) -> set[str]:
@@ -142,6 +126,26 @@ def _bound(statement: ast.stmt) -> set[str]:
     return {ON_IMPORT}
 
 
-def _uses(nodes: list[ast.AST], known: dict[str, Name]) -> set[Name]:
-    uses = {known[node.id] for node in nodes if isinstance(node, ast.Name) and node.id in known}
-    return uses | ({known[ON_IMPORT]} if ON_IMPORT in known else set())
+def _find(module: str) -> Path | None:
+    """A module's file, found without importing it. None for Python's own, and for one that has no file."""
+    if module.partition(".")[0] in sys.stdlib_module_names:
+        return None
+    if file := getattr(sys.modules.get(module), "__file__", None):
+        return Path(file)
+    parent, _, last = module.rpartition(".")
+    folders = [str(Path(each, *parent.split("."))) for each in sys.path]
+    spec = PathFinder.find_spec(last, [folder for folder in folders if Path(folder).is_dir()])
+    return Path(spec.origin) if spec and spec.origin else None
+
+
+def _is_library(module: str, file: Path) -> bool:
+    is_installed = bool({"site-packages", "dist-packages"} & set(file.parts))
+    return file.suffix != ".py" or (is_installed and module.partition(".")[0] != __name__.partition(".")[0])
+
+
+@cache
+def _version(package: str) -> str:
+    try:
+        return f"{package} {metadata.version({'sklearn': 'scikit-learn'}.get(package, package))}"
+    except metadata.PackageNotFoundError:
+        return package

@@ -129,7 +129,8 @@ class AllOrNothing:
         close_run(run_params["run_id"])
         if not saved and run_params["only_missing_outputs"]:
             print("Every result is up to date.")
-        for folder in sorted({name.rpartition("/")[0].partition("/")[0] for name in saved}):
+        folders = {name.rpartition("/")[0].partition("/")[0] for name in saved}
+        for folder in sorted(folders.intersection(run_params["pipeline_names"] or ()) or folders):
             print(f"Results are in {run.store.shown(folder)}")
         for name in saved:
             if PurePosixPath(name).suffix in FOR_PEOPLE:

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from adapt_kedro.datasets import Earlier
 from adapt_kedro.files.given import GivenTable
 from adapt_kedro.learning.fingerprint import fingerprint
+from adapt_kedro.runs.code_cache import code_digest
 from adapt_kedro.runs.lineage import Origin
 from adapt_kedro.runs.parameters import flat
 from adapt_kedro.runs.results import Result
@@ -48,7 +49,7 @@ class Origins:
                 self.settings |= node.run({name: self._value(name) for name in node.inputs})
 
     def _origin(self, node: Node) -> Origin:
-        origin, code = Origin(), [node.func, node.inputs, node.outputs]
+        origin, code = Origin(), [code_digest(node.func), node.inputs, node.outputs]
         for name in node.inputs:
             if name == "parameters" or name.startswith("params:"):
                 origin.parameters |= (read := self._read(name))
