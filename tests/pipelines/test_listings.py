@@ -129,7 +129,7 @@ def test_with_no_listings_the_example_is_forecast(run_kedro, data):
 def test_an_update_adds_auctions_once_and_a_failed_one_leaves_the_model_whole(run_kedro, data, tmp_path):
     manifest, update = data / "train" / "model" / "model.json", {"train.update": True, "auctions": tmp_path / "new.csv"}
     before = manifest.read_bytes()
-    listing(duration=[40, 0, 90]).to_csv(tmp_path / "new.csv", index=False)
+    listing(duration=[40, -1, 90]).to_csv(tmp_path / "new.csv", index=False)
     with pytest.raises(InputError, match="row 3: duration"):
         run_kedro("train", data, update)
     assert manifest.read_bytes() == before

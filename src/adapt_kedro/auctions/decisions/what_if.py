@@ -61,5 +61,5 @@ def _changed(model: Forecaster, listings: pd.DataFrame, changes: Mapping[str, ob
     asked = listings.drop(columns="income_per_bid", errors="ignore").assign(**changes)
     if "bid_increment" in changes:
         asked["bid_increment"] = asked["bid_increment"].astype(object).where(listings["fixed_price"] == 0, 0)
-    checked = model.check_listings(asked, "The schedule with forecast.what_if")
+    checked = model.check_listings(asked, "With forecast.what_if, the schedule (its rows counted from 0)")
     return with_fee(listings, checked["bid_fee"]).assign(**{name: checked[name] for name in changes})

@@ -10,13 +10,6 @@ from adapt_kedro.files import beside
 
 MOST_NAMED, MOST_OWN_COLUMNS = 3, 3
 MADE_UP = "This model rests on the synthetic market, which is made up: it says nothing about a real site."
-MONEY_TERMS = {
-    "revenue": "All bids at their full fee, plus the price that the winner pays. A forecast of it is an average.",
-    "profit": "Revenue less the item's cost, which is its retail price unless the listing gives one.",
-    "range": "8 outcomes in 10 should land inside it, 1 above it and 1 below.",
-    "chance of a loss": "The chance that revenue is below the cost. One auction often loses where many together gain.",
-    "rule": "The bid fee / the increment by which each bid raises the price, as in 0.60 / 0.02.",
-}
 
 
 def money(amount: float) -> str:
@@ -90,7 +83,7 @@ def names(listings: pd.DataFrame, answer: str) -> pd.Series:
     priced = product + " at " + price.map({each: money(each) for each in price.unique()})
     name = product.where(price.groupby(product).transform("nunique") == 1, priced)
     if "site" in listings and listings["site"].nunique() > 1:
-        name += listings["site"].map(lambda site: f", {site}" * bool(site))
+        name += listings["site"].map(lambda site: f" on {site}" * bool(site))
     numbered = name + " (listing " + listings["listing"].astype(str) + ")"
     return name.where(listings[answer].groupby(name).transform("nunique") == 1, numbered)
 

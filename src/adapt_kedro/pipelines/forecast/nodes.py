@@ -66,7 +66,7 @@ def tabulate(batch: Batch, listings: pd.DataFrame, options: Forecasting) -> tupl
 
 
 def explain(batch: Batch, listings: pd.DataFrame) -> pd.DataFrame:
-    reasons = batch.model.explain(batch.dated, days=batch.days).iloc[:, batch.dated.shape[1] :]
+    reasons = batch.forecast.explain().iloc[batch.row]
     return _numbered(beside(beside(batch.terms, reasons), batch.own), behind(batch.model, listings))
 
 
