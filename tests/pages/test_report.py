@@ -1,4 +1,5 @@
 import io
+import re
 import warnings
 from xml.etree import ElementTree
 
@@ -90,6 +91,13 @@ def test_tables_sort_by_keyboard_and_return_to_their_top(report):
             assert box.evaluate("box => (box.scrollTop = 900, box.scrollTop)") == 900
             box.get_by_role("button").dispatch_event("click")
             assert box.evaluate("box => box.scrollTop") == 0
+
+
+def test_bars_start_at_zero_and_share_one_scale():
+    rows = pd.DataFrame({"gain": [300.0, -100.0, None], "cost": [100, 0, 0], "other": 900})
+    page = render_report("Title", "data", [Section("Bars", [Table(rows, bars=["gain", "cost"])])], "Verdict")
+    bars = re.findall(r'bar( negative)?" style="--start: (.+?)%; --end: (.+?)%"', page)
+    assert bars == [("", "25.0", "100.0"), ("", "25.0", "50.0"), (" negative", "0.0", "25.0")]
 
 
 def test_a_pages_figure_holds_every_name_as_text():

@@ -6,19 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, Template
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
-from adapt_kedro.pages.figures import svg
 from adapt_kedro.pages.tables import MOST_ROWS, Table, lay_out
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 __all__ = ["MOST_ROWS", "Headline", "Section", "Table", "render_report"]
 
-Part: TypeAlias = str | list[str] | Figure | pd.DataFrame | Table
+Part: TypeAlias = "str | list[str] | Figure | pd.DataFrame | Table"
 
 
 @dataclass(frozen=True)
@@ -68,14 +69,19 @@ def render_report(
 
 
 def _render(part: Part) -> dict[str, object]:
-    if isinstance(part, Figure):
-        return {"wide": _base64(svg(part)), "narrow": _base64(svg(part, narrow=True)), "alt": part.get_suptitle()}
+    if isinstance(part, str | list):
+        return {"text": part} if isinstance(part, str) else {"points": part}
     if isinstance(part, pd.DataFrame | Table):
         return lay_out(part if isinstance(part, Table) else Table(part))
-    if not isinstance(part, str | list):
+    # Matplotlib is slow to import, and a page may have no figure.
+    from matplotlib.figure import Figure
+
+    from adapt_kedro.pages.figures import svg
+
+    if not isinstance(part, Figure):
         # A figure that has been through the catalog is PNG bytes, and would be shown as a list of numbers.
         raise TypeError(f"A report cannot show a {type(part).__name__}.")
-    return {"text": part} if isinstance(part, str) else {"points": part}
+    return {"wide": _base64(svg(part)), "narrow": _base64(svg(part, narrow=True)), "alt": part.get_suptitle()}
 
 
 def _plain(term: str) -> str:

@@ -32,11 +32,15 @@ class Table:
     """Which rows stand out, by position."""
     rest: str = "the catalog table"
     """Where to find the rows that the page has no room for."""
+    bars: Sequence[Any] = ()
+    """Columns whose numbers have a bar behind them, from 0 and all on one scale."""
 
 
 class Cell(NamedTuple):
     text: str
     number: float | None
+    bar: tuple[float, float] | None = None
+    """Where its bar starts and ends, in percent of the cell's width."""
 
 
 class Heading(NamedTuple):
@@ -49,6 +53,11 @@ def lay_out(table: Table) -> dict[str, object]:
     columns = [
         [_cell(value, table.formats.get(name)) for value in shown.iloc[:, at].tolist()] for at, name in enumerate(shown)
     ]
+    barred = [at for at, name in enumerate(shown) if name in table.bars]
+    numbers = [0.0, *(cell.number for at in barred for cell in columns[at] if cell.number)]
+    least, most = min(numbers), max(numbers)
+    for at in barred:
+        columns[at] = [_with_bar(cell, least, most) for cell in columns[at]]
     styles = [_style(cells) for cells in columns]
     if styles:
         # The column that names the rows stays in view while the others scroll.
@@ -75,6 +84,13 @@ def _cell(value: Any, form: str | Callable[[Any], str] | None) -> Cell:
     found = _FIGURES.fullmatch(text)
     is_date = re.match(r"\d+-\d", text)
     return Cell(text, float(found[1].replace(",", "").replace("−", "-")) if found and not is_date else None)
+
+
+def _with_bar(cell: Cell, least: float, most: float) -> Cell:
+    if not cell.number:
+        return cell
+    start, end = np.interp(sorted([0, cell.number]), [least, most], [0, 100]).round(1)
+    return cell._replace(bar=(start, end))
 
 
 def _text(value: object) -> str:
