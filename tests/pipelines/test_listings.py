@@ -138,7 +138,7 @@ def test_an_update_adds_auctions_once_and_a_failed_one_leaves_the_model_whole(ru
     assert open_catalog(data_dir=data).load("train.set_aside")["row"].tolist() == [3]
     seen = Forecaster.load(manifest.parent).configurations
     assert seen.query("product == 'Kettle'")["auctions"].tolist() == [2]
-    with pytest.raises(InputError, match="count twice"):
+    with pytest.raises(InputError, match="already seen"):
         run_kedro("train", data, update | {"reading.set_aside": True})
 
 
