@@ -11,7 +11,7 @@ from collections import defaultdict
 from functools import cache, cached_property
 from importlib import metadata
 from importlib.machinery import PathFinder
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,12 +36,13 @@ def reach(function: Any) -> Reach:
     function = inspect.unwrap(function)
     start = Name(function.__module__ or "builtins", function.__qualname__.partition(".")[0])
     parts, files = {f"{start.module}.{function.__qualname__}"}, set()
+    home = Path(path) if (path := getattr(inspect.getmodule(function), "__file__", None)) else None
     seen, waiting = set(), [start]
     while waiting:
         if (current := waiting.pop()) in seen:
             continue
         seen.add(current)
-        if (file := _find(current.module)) is None:
+        if (file := home if current.module == start.module else _find(current.module)) is None:
             continue
         files.add(file)
         if _is_library(current.module, file):
@@ -128,13 +129,14 @@ def _bound(statement: ast.stmt) -> set[str]:
 
 def _find(module: str) -> Path | None:
     """A module's file, found without importing it. None for Python's own, and for one that has no file."""
-    if module.partition(".")[0] in sys.stdlib_module_names:
+    top, *inner = module.split(".")
+    try:
+        spec = None if top in sys.stdlib_module_names else find_spec(top)
+    except ValueError:  # A module that was made in memory.
         return None
-    if file := getattr(sys.modules.get(module), "__file__", None):
-        return Path(file)
-    parent, _, last = module.rpartition(".")
-    folders = [str(Path(each, *parent.split("."))) for each in sys.path]
-    spec = PathFinder.find_spec(last, [folder for folder in folders if Path(folder).is_dir()])
+    if spec and inner:
+        folders = [str(Path(each, *inner[:-1])) for each in spec.submodule_search_locations or ()]
+        spec = PathFinder.find_spec(inner[-1], folders)
     return Path(spec.origin) if spec and spec.origin else None
 
 
