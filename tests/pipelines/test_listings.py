@@ -115,6 +115,11 @@ def test_forecasting_imports_no_experiment_and_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1] == "[]"
 
 
+def test_a_forecast_does_not_wait_for_matplotlib():
+    script = "import sys, adapt_kedro.pipelines.forecast; print('matplotlib' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1] == "False"
+
+
 def test_extra_columns_never_reach_the_catalog(trained):
     tables = [pd.read_parquet(file) for file in trained.rglob("*.parquet")]
     assert len(tables) > 4

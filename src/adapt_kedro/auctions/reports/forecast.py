@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.decisions.listings import DROP, KEEP, LIST_MORE, RUNNING, UNCLEAR
 from adapt_kedro.auctions.reports.forecast_verdict import by_item, changes, when
 from adapt_kedro.auctions.reports.glossary import terms
-from adapt_kedro.auctions.reports.look import BLUE, RED
 from adapt_kedro.auctions.reports.wording import (
     chance,
     counted,
@@ -22,13 +20,18 @@ from adapt_kedro.auctions.reports.wording import (
     signed,
     yours,
 )
-from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import MOST_ROWS, Headline, Section, Table, render_report
 
-MOST_PLOTTED, MOST_LOSERS, LONGEST_LABEL = 20, 100, 28
+MOST_ITEMS, MOST_LOSERS = 20, 100
 EVERY_ROW = "forecasts.csv"
 EFFECTS = {"site_effect": "your market", "product_effect": "this product", "rule_effect": "this rule"}
 OCCASIONAL_EFFECTS = {"covariates_effect": "its other details", "supply_effect": "dilution"}
+ITEM_FORMATS: dict[str, Callable[[Any], str]] = {
+    "profit": money,
+    "revenue": money,
+    "quantity": "{:,}".format,
+    "one more adds": signed,
+}
 TERMS = terms(
     *("item", "listing", "rule", "revenue", "income per bid", "profit", "range", "chance of a loss", "dilution"),
     *("one more adds", LIST_MORE, DROP, KEEP, UNCLEAR, "extrapolation", "new kind of product", "theory"),
@@ -48,39 +51,31 @@ def printed(forecasts: pd.DataFrame, most: int) -> tuple[str, pd.DataFrame]:
             "chance of a loss": rows["shortfall_probability"].map(chance),
         }
         return f"Live auctions, the worst first ({len(rows)} of {len(forecasts):,})", pd.DataFrame(table)
-    every = by_item(forecasts)
-    rows = _best_and_worst(every, most)
-    table = {
-        "product": rows["product"],
-        "quantity": rows["quantity"],
-        "revenue": rows["total_revenue"].map(money),
-        "profit": rows["total_profit"].map(money),
-        "one more adds": rows["one_more"].map(signed, na_action="ignore"),
-        "advice": rows["advice"],
-    }
-    which = f"the {most // 2} best and worst of {len(every):,}" if len(every) > most else "the most profitable first"
-    return f"Each item's whole quantity, {which}", pd.DataFrame(table)
+    items = _items(by_item(forecasts), most)
+    written = {name: items.rows[name].map(write, na_action="ignore") for name, write in ITEM_FORMATS.items()}
+    return items.caption, items.rows.assign(**written)
 
 
 def forecast_report(
     forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any], answer: list[str]
-) -> tuple[str, Figure]:
-    products, name = by_item(forecasts), names(forecasts, "advice")
+) -> str:
+    items, name = by_item(forecasts), names(forecasts, "advice")
     forecasts, explanations = forecasts.assign(product=name), explanations.assign(product=name)
     ranked = forecasts.sort_values("profit_rank", kind="stable")
     live, coming = (ranked[(ranked["advice"] == RUNNING) == running] for running in (True, False))
-    figure, sections = _draw_profit(products, total["data"]), []
+    sections = []
     if len(live):
         sections.append(Section("Live auctions", [_live(_worst_first(live), total["own_columns"], total["next_bids"])]))
-    sections.append(Section("Where the profit comes from", [figure]))
-    if len(coming) > MOST_PLOTTED and len(losers := coming[coming["total_profit"] < 0][::-1].head(MOST_LOSERS)):
+    if len(coming) and len(items) > 1:
+        sections.append(Section("Where the profit comes from", [_items(items, MOST_ITEMS)]))
+    if len(coming) > MOST_ITEMS and len(losers := coming[coming["total_profit"] < 0][::-1].head(MOST_LOSERS)):
         table = _listings(losers, explanations, total, "The greatest loss first.")
         sections.append(Section("Listings that should lose money", [table]))
     if len(coming):
         sections.append(Section("All listings", [_listings(coming, explanations, total, "The most profitable first.")]))
     sections.append(Section("Why these forecasts", [_why(explanations.loc[ranked.index])], folded=True))
     title = "Revenue forecast" + f" for {when(total)}" * bool(total["days"])
-    return render_report(title, total["data"], sections, answer, _headlines(total), TERMS), figure
+    return render_report(title, total["data"], sections, answer, _headlines(total), TERMS)
 
 
 def _headlines(total: dict[str, Any]) -> list[Headline]:
@@ -104,8 +99,20 @@ def _worst_first(forecasts: pd.DataFrame) -> pd.DataFrame:
     return forecasts.sort_values("total_profit", kind="stable")
 
 
-def _best_and_worst(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
-    return pd.concat([ranked.head(most // 2), ranked.tail(most // 2)]) if len(ranked) > most else ranked
+def _items(ranked: pd.DataFrame, most: int) -> Table:
+    rows, which = ranked, "the most profitable first"
+    if len(ranked) > most:
+        rows = pd.concat([ranked.head(most // 2), ranked.tail(most // 2)])
+        which = f"the {most // 2} best and worst of {len(ranked):,}"
+    table = {
+        "item": rows["product"],
+        "profit": rows["total_profit"],
+        "revenue": rows["total_revenue"],
+        "quantity": rows["quantity"],
+        "one more adds": rows["one_more"],
+        "advice": rows["advice"],
+    }
+    return Table(pd.DataFrame(table), ITEM_FORMATS, f"Each item's whole quantity, {which}", bars=["profit", "revenue"])
 
 
 def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any], order: str) -> Table:
@@ -126,8 +133,7 @@ def _listings(rows: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, A
     }
     table = pd.DataFrame(ours)
     table = table if table["note"].any() else table.drop(columns="note")
-    formats: dict[str, Any] = dict.fromkeys(["revenue", "profit", "revenue each", "cost"], money)
-    formats |= {"quantity": "{:,}", "one more adds": signed, "chance of a loss": chance}
+    formats = ITEM_FORMATS | {"revenue each": money, "cost": money, "chance of a loss": chance}
     caption = (
         f"{order} Revenue and profit are for the whole quantity, and the figures after the advice for one auction."
     )
@@ -188,26 +194,3 @@ def _why(rows: pd.DataFrame) -> Table:
     )
     formats = dict.fromkeys(counts, "{:,.0f}") | dict.fromkeys(effects.values(), "×{:.2f}")
     return Table(pd.DataFrame(table), formats, caption, rest="the table forecast.explanations")
-
-
-def _draw_profit(products: pd.DataFrame, data: str) -> Figure:
-    rows, title = (
-        _best_and_worst(products, MOST_PLOTTED),
-        "Expected revenue and profit of each product's whole quantity",
-    )
-    title += f": the {MOST_PLOTTED // 2} best and worst" * (len(products) > MOST_PLOTTED)
-    figure, (panel,) = panels(title, data, 1, height=1.4 + 0.28 * len(rows))
-    position, profit = np.arange(len(rows)), rows["total_profit"]
-    panel.hlines(position, 0, rows["total_revenue"], BLUE, lw=11, alpha=0.25, label="revenue")
-    panel.hlines(position, 0, profit.clip(lower=0), BLUE, lw=6, label="profit")
-    panel.hlines(position, profit.clip(upper=0), 0, RED, lw=6, label="loss")
-    # The end of a name, such as a price or a size, is often what tells it apart.
-    labels = [
-        name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 11]}…{name[-10:]}" for name in rows["product"]
-    ]
-    panel.set_yticks(position, labels, fontsize=8)
-    panel.set_ylim(len(rows) - 0.5, -0.5)
-    panel.locator_params(axis="x", nbins=5)
-    panel.xaxis.set_major_formatter("{x:,.10g}")
-    figure.legend(loc="outside lower center", ncols=3, fontsize=8)
-    return figure

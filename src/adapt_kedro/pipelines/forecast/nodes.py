@@ -5,7 +5,6 @@ from datetime import date
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 from pydantic import Field, NonNegativeInt, field_validator
 
 from adapt_kedro.auctions.decisions.batch import Batch
@@ -103,13 +102,13 @@ def keep(batch: Batch, total: dict[str, Any]) -> dict[str, pd.DataFrame]:
 
 def report(
     forecasts: pd.DataFrame, explanations: pd.DataFrame, total: dict[str, Any]
-) -> tuple[str, Figure, dict[str, pd.DataFrame]]:
+) -> tuple[str, dict[str, pd.DataFrame]]:
     answer = verdict(forecasts, explanations, total)
     kept = ["This forecast is kept. Once updates cover its period, see: adapt-kedro record"]
     title, table = printed(forecasts, MOST_PRINTED)
     announce(title, total["data"], table, ["", *answer, *kept * total["kept"]])
-    page, figure = forecast_report(forecasts, explanations, total, answer)
-    return page, figure, workbook(forecasts, total["own_columns"], headings(forecasts, total), summary(total))
+    page = forecast_report(forecasts, explanations, total, answer)
+    return page, workbook(forecasts, total["own_columns"], headings(forecasts, total), summary(total))
 
 
 def _numbered(table: pd.DataFrame, data: str) -> pd.DataFrame:

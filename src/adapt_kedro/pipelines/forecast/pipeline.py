@@ -41,7 +41,7 @@ def create_pipeline() -> Pipeline:
         Node(
             report,
             ["forecasts", "forecast.explanations", "forecast.total_json"],
-            ["forecast.report", "forecast.figure_revenue", "forecast.forecasts_xlsx"],
+            ["forecast.report", "forecast.forecasts_xlsx"],
             name="forecast.report",
             tags="report",
         ),
