@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from adapt_kedro import Forecaster
-from adapt_kedro.auctions.decisions.review import LONGER, MARKET, SHORTER, UNCHANGED, review, unseen
+from adapt_kedro.auctions.decisions.review import LONGER, MARKET, SHORTER, UNCHANGED, review
 from adapt_kedro.auctions.reader import check_auctions
 
 PRICES = pd.Series({"Kettle": 40.0, "Lamp": 60.0, "Drill": 120.0, "Tent": 200.0, "Bike": 450.0})
@@ -23,7 +23,7 @@ def model():
 
 
 def findings(model, new):
-    groups = review(model, new).groups
+    groups = review(model, new, model).groups
     return groups[groups["finding"] != UNCHANGED].set_index("group")["finding"].to_dict()
 
 
@@ -39,21 +39,11 @@ def test_a_drift_is_found_where_it_is(model):
 
 def test_neither_one_absurd_auction_nor_many_running_ones_pass_for_a_drift(model):
     new = auctions(500, 1)
-    total = review(model, new).total
+    total = review(model, new, model).total
     assert total["revenue_actual"] == pytest.approx(0.62 * new["duration"].sum())
     assert not findings(model, new.assign(duration=np.where(new.index == 0, 1_000_000, new["duration"])))
     cut = new.assign(duration=new["duration"].clip(upper=300), finished=new["duration"] < 300)
     assert not findings(model, cut)
-    assert review(model, cut).total["revenue_actual"] == pytest.approx(total["revenue_actual"], rel=0.1)
-
-
-def test_only_auctions_that_the_model_has_not_seen_count_as_new(model):
-    known, new = auctions(1500, 0), auctions(300, 1)
-
-    def joined(*parts):
-        return pd.concat(parts, ignore_index=True)
-
-    assert len(unseen(model, new)) == 300
-    assert unseen(model, known).empty
-    assert sorted(unseen(model, joined(new, known))["duration"]) == sorted(new["duration"])
-    assert unseen(model, joined(known[700:], new)).empty
+    so_far = review(model, cut, model).total
+    assert so_far["revenue_actual"] == pytest.approx(cut["duration"] @ np.where(cut["finished"], 0.62, 0.6))
+    assert so_far["revenue_actual"] + so_far["revenue_to_come"] == pytest.approx(total["revenue_actual"], rel=0.1)

@@ -60,7 +60,8 @@ def _merged(
     # What a row leaves empty stays as it was.
     entries = new.fillna(old.drop(columns=["as_of", *ARRIVAL], errors="ignore"))
     if "auction_id" in entries:
-        entries["auction_id"] = new["auction_id"].where(new["auction_id"] != "", old["auction_id"])
+        # Without an id, the row that finishes a running auction may really be a like one's.
+        entries["auction_id"] = new["auction_id"].where((new["auction_id"] != "") | progressed, old["auction_id"])
     for name in entries.columns.intersection(ARRIVAL):
         entries[name] = new[name].where(progressed, old[name])
     if "date" in entries:

@@ -32,6 +32,7 @@ def marks_of(known: pd.DataFrame, export: pd.DataFrame, covariates: Sequence[str
             "cancelled": cancelled,
             "time": time,
             "precision": precision(time),
+            "batch": auctions["batch"],
             "sequence": auctions.get("sequence", np.nan),
         }
         return pd.DataFrame(columns, auctions.index)

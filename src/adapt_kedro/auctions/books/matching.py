@@ -9,7 +9,7 @@ import pandas as pd
 from adapt_kedro.auctions.books.by_bids import FEWEST_REPEATS, MARKS, pair_beyond_chance, pair_opening_run
 from adapt_kedro.auctions.books.by_id import pair_by_id
 from adapt_kedro.auctions.books.by_time import pair_by_day, pair_by_minute, pair_corrected, shifts_of
-from adapt_kedro.auctions.books.identity import TO_THE_DAY, TO_THE_SECOND, UNDATED
+from adapt_kedro.auctions.books.identity import FARTHEST_ZONE, TO_THE_DAY, TO_THE_SECOND, UNDATED
 from adapt_kedro.auctions.books.marks import no_pairs, pair, unpaired
 
 # Different ids outweigh fewer look-alikes than this, unless their times of day agree.
@@ -76,7 +76,7 @@ def _match_without_ids(
 
     for block in _blocks(*over, matches, *(side["precision"] == UNDATED for side in over)):
         _match_by_bids(*block, ours[ours["running"]], matches)
-    matches.add(_pair_running(known, export, *unpaired(ours, theirs, matches.pairs), overlap=len(matches.pairs) > 0))
+    matches.add(_pair_running(known, export, *unpaired(ours, theirs, matches.pairs), matches.pairs))
 
 
 def _pair_by_time(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series:
@@ -110,7 +110,7 @@ def _match_by_bids(ours: pd.DataFrame, theirs: pd.DataFrame, running: pd.DataFra
 
 
 def _pair_running(
-    known: pd.DataFrame, export: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, overlap: bool
+    known: pd.DataFrame, export: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, pairs: pd.Series
 ) -> pd.Series:
     """A running auction without an id is one of its terms that was later seen with at least its bids.
 
@@ -121,19 +121,16 @@ def _pair_running(
     our_end, their_end = (side["time"][~side["running"]].max() for side in (known, export))
     if np.isnan(our_end - their_end):
         ours, theirs = ours.assign(time=0.0), theirs.assign(time=0.0)
-        return _successors(ours[ours["running"]], theirs).pipe(_inverted) if overlap else no_pairs()
-    ours, theirs = (_as_last_seen(*side) for side in ((ours, our_end), (theirs, their_end)))
-    pairs = _inverted(_successors(ours[ours["running"]], theirs))
-    if their_end <= our_end:
-        ours, theirs = unpaired(ours, theirs, pairs)
-        since = ours[ours["running"] | (ours["time"] > their_end)]
-        pairs = pd.concat([pairs, _successors(theirs[theirs["running"]], since)])
-    return pairs
-
-
-def _as_last_seen(auctions: pd.DataFrame, end: float) -> pd.DataFrame:
-    """A running auction was still running when the last of its table ended."""
-    return auctions.assign(time=auctions["time"].mask(auctions["running"], end))
+        return _inverted(_successors(ours[ours["running"]], theirs)) if len(pairs) else no_pairs()
+    # A running auction was last seen when the last auction of its export ended.
+    batch_ends = known["time"].mask(known["running"]).groupby(known["batch"]).transform("max").fillna(our_end)
+    ours = ours.assign(time=ours["time"].mask(ours["running"], batch_ends))
+    theirs = theirs.assign(time=theirs["time"].mask(theirs["running"], their_end))
+    found = _inverted(_successors(ours[ours["running"]], theirs))
+    if their_end - shifts_of(known, export, pairs).to_numpy().max(initial=0) <= our_end:
+        ours, theirs = unpaired(ours, theirs, found)
+        found = pd.concat([found, _successors(theirs[theirs["running"]], ours)])
+    return found
 
 
 def _successors(running: pd.DataFrame, later: pd.DataFrame) -> pd.Series:
@@ -145,7 +142,7 @@ def _successors(running: pd.DataFrame, later: pd.DataFrame) -> pd.Series:
     longest_first = running.sort_values("bids", ascending=False)[["terms", "bids", "time"]]
     for row, terms, so_far, seen in longest_first.itertuples():
         rows = groups.get(terms, np.zeros(0, int))
-        if len(fitting := rows[(bids[rows] >= so_far) & (time[rows] >= seen)]):
+        if len(fitting := rows[(bids[rows] >= so_far) & (time[rows] >= seen - FARTHEST_ZONE)]):
             found[row], bids[fitting[0]] = later.index[fitting[0]], -1
     return pd.Series(list(found.values()), pd.Index(list(found), np.int64), np.int64)
 
