@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from adapt_kedro import open_catalog
+from adapt_kedro import forecast_revenue, open_catalog
 from adapt_kedro.cli import adapt_kedro
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -66,8 +66,7 @@ def test_a_history_in_which_nothing_has_ended_stops():
 
 def test_a_heavy_tail_is_learned():
     run("train heavy_tail.csv")
-    run("forecast heavy_tail.csv")
-    forecasts = stored("forecasts")
+    forecasts = forecast_revenue(stored("model"), pd.read_csv("heavy_tail.csv").assign(quantity=0))
     assert (forecasts["duration_p50"] / forecasts["retail_price"]).median() == pytest.approx(0.35, rel=0.2)
     assert (forecasts["duration_p90"] / forecasts["retail_price"]).median() == pytest.approx(10.8, rel=0.2)
 
@@ -114,7 +113,7 @@ def test_one_sites_constants_are_never_taken_for_anothers():
 
 def test_an_update_says_where_the_market_has_drifted(here, open_page):
     later = pd.read_csv("history.csv").query("finished == 'yes'").assign(auction_id=lambda rows: rows.index)
-    later.loc[later["product"] == "Robot vacuum", "bids"] *= 6
+    later["bids"] = later["bids"] * np.where(later["product"] == "Robot vacuum", 5, 1) + 1
     later.to_csv("later.csv", index=False)
     assert run("update later.csv --json")["drifted"]
     assert re.search(r"drifted: .*longer for Robot vacuum", open_page(here / "data/train/report.html"))

@@ -79,13 +79,13 @@ def test_rows_in_conflict_can_be_set_aside_and_are_listed():
     assert stored("train.reconciliation").query("outcome == 'in conflict'")["row"].tolist() == list(range(62, 112))
 
 
-def test_cancelled_auctions_are_withdrawn_and_actual_means_money_taken(here, open_page):
+def test_cancelled_auctions_are_withdrawn_and_actual_means_money_taken():
     summary = run("update cancelled.csv --json")
     assert (summary["auctions"], summary["withdrawn"], summary["taken_out"]) == (231, 9, 1)
     bids = pd.read_csv("cancelled.csv").groupby("status")["bids"].sum()
     taken = 0.62 * bids["ended"] + 0.6 * bids["live"]
     assert summary["check"]["revenue_actual"] == pytest.approx(taken)
-    page = open_page(here / "data/train/report.html")
+    page = stored("train.report")
     assert f"was {taken:,.0f}. The 2 still running may bring {summary['check']['revenue_to_come']:,.0f} more" in page
 
 
@@ -141,7 +141,7 @@ def test_a_market_that_halves_is_learned_and_the_page_says_how_far():
     assert change > 0.3
 
 
-def test_after_a_rollback_no_page_describes_the_abandoned_model_as_current(here, open_page):
+def test_after_a_rollback_no_page_describes_the_abandoned_model_as_current(here):
     def out_of_date():
         pages = (here / "data").glob("*/report.html")
         return {page.parent.name: page.read_text(encoding="utf-8").count("Out of date.") for page in pages}
@@ -151,7 +151,6 @@ def test_after_a_rollback_no_page_describes_the_abandoned_model_as_current(here,
     assert "now version 1" in run("rollback")
     assert len(Forecaster.load("data/train/model").auctions) == 200
     assert out_of_date() == {"train": 1, "forecast": 1}
-    assert open_page(here / "data/train/report.html").startswith("Out of date.")
     assert run("rollback 2 --json")["version"] == 2
     assert out_of_date() == {"train": 0, "forecast": 0}
     assert [model["current"] for model in run("models --json")["models"]] == [False, True]

@@ -4,7 +4,7 @@ import re
 from typing import Any, Self
 
 import pandas as pd
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from adapt_kedro.auctions.books.identity import name_keys
 from adapt_kedro.auctions.embeddings import DEFAULT_ENCODER
@@ -32,18 +32,14 @@ class Source(BaseModel):
 
 class Provenance(BaseModel):
     sources: list[Source] = []
-    names_sites: bool = Field(True, exclude=True)
 
     @classmethod
     def of(cls, model: Forecaster) -> Self:
-        names_sites = any(model.ledger.sites)
         if NOTE in model.notes:
-            return cls(**model.notes[NOTE], names_sites=names_sites)
+            return cls(**model.notes[NOTE])
         # Release 0.1.0 kept only labels, as in "history.csv [3fa85f64] + week.csv [0b1c2d3e]".
         labels = re.findall(rf"({SYNTHETIC}|.+?(?: \[([0-9a-f]{{8}})\])?)(?: \+ |$)", model.data)
-        return cls(
-            sources=[Source(label=label, checksum=checksum) for label, checksum in labels], names_sites=names_sites
-        )
+        return cls(sources=[Source(label=label, checksum=checksum) for label, checksum in labels])
 
     def write_to(self, model: Forecaster) -> None:
         model.notes[NOTE], model.data = self.model_dump(mode="json"), self.label
@@ -78,14 +74,14 @@ class Provenance(BaseModel):
             return Reading()
         return Reading(**alike[-1].options)
 
-    def for_listings(self, reading: Reading) -> Reading:
-        """Listings are often typed by hand, so the export's units and format are not assumed of them."""
+    def for_listings(self, reading: Reading, names_sites: bool = True) -> Reading:
+        """Listings are often typed by hand, so the export's units and format are not assumed of them.
+
+        Unless the history `names_sites`, a `site` column stays unread: it would make the one site a stranger.
+        """
         usual = self.usual((reading.constants | reading.listings.constants).get("site"))
-        reading = reading.over(Reading(columns=usual.columns, constants=usual.constants, statuses=usual.statuses))
-        if self.names_sites or "site" in reading.columns | reading.listings.columns:
-            return reading
-        # A column that the history never had would make its one site a stranger to the model.
-        return reading.with_options({"columns": reading.columns | {"site": ""}})
+        columns = usual.columns if names_sites else usual.columns | {"site": ""}
+        return reading.over(Reading(columns=columns, constants=usual.constants, statuses=usual.statuses))
 
 
 def lasting_options(reading: Reading, export: Export) -> dict[str, Any]:

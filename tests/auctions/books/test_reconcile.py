@@ -168,7 +168,9 @@ def test_listings_are_read_as_the_books_spell_them_and_keep_as_much_of_their_fee
 def test_an_older_model_opens_whole_and_its_next_overlapping_updates_count_right(saved):
     old = Forecaster.load(TESTS / "auctions" / "forecaster" / saved)
     known = old.auctions.drop(columns="batch").sample(frac=1, random_state=0)
-    new = known[:60].assign(duration=known["duration"].max() + np.arange(1, 61), finished=True)
+    new = known.sample(60, replace=True, random_state=0).assign(
+        duration=known["duration"].max() + np.arange(1, 61), finished=True
+    )
     new = new.assign(auction_id=[f"new {number}" for number in range(60)])
     if "date" in known:
         new["date"] = known["date"].max() + pd.to_timedelta(np.arange(1, 61), unit="h")

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammainc, gammaincc
 
 ACCEPT = "train.accept=true (accept=True in Python)"
 # Cents are 100 times dollars. A product whose prices span a category may truly move by less than this.
 PRICE_FACTOR, FEWEST_REPRICED = 30, 3
-# Bids that miss by MISS are asked about, if they are also STANDARD_ERRORS beyond a market that halves or doubles.
-MISS, BELIEVED, STANDARD_ERRORS = 4.0, 2.0, 3.0
+# Bids that miss by MISS are asked about, unless a market that halves or doubles has some chance of showing them.
+MISS, BELIEVED, FALSE_QUESTION = 4.0, 2.0, 2e-4
 # No one auction counts for more than this many times its forecast. So many auctions are enough to tell.
 MOST_TIMES, MOST_FORECAST = 30, 1000
 
@@ -48,8 +49,12 @@ def question_bids(rows: pd.DataFrame, mean_bids: MeanBids, source: str) -> str |
     ratio = rows["duration"].to_numpy() / mean_bids(rows.assign(quantity=0))
     ratio = np.where(rows["finished"], ratio, ratio.clip(min=1)).clip(1e-3, MOST_TIMES)
     factor = ratio.mean()
-    error = max(ratio.std() / factor, 1) / np.sqrt(len(ratio))
-    if abs(np.log(factor)) < max(np.log(MISS), np.log(BELIEVED) + STANDARD_ERRORS * error):
+    # The mean of durations that are exponential, or more spread out, is close to gamma distributed.
+    shape = len(ratio) / max(ratio.std() / factor, 1) ** 2
+    by_chance = (
+        gammaincc(shape, shape * factor / BELIEVED) if factor > 1 else gammainc(shape, shape * factor * BELIEVED)
+    )
+    if 1 / MISS < factor < MISS or by_chance > FALSE_QUESTION:
         return None
     times = f"{factor:,.0f} times" if factor > 1 else f"1/{1 / factor:,.0f} of"
     return (

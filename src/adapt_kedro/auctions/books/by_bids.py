@@ -10,6 +10,8 @@ MARKS = ["terms", "bids"]
 FEWEST_REPEATS, REPEATED_SHARE, STANDARD_ERRORS = 10, 0.15, 5.0
 # A run of known rows must be this much likelier than chance, where this share of an overlap's rows is corrected.
 ODDS, CORRECTED_SHARE = 1e6, 0.01
+# A few auctions cannot show that a coincidence is rarer than this.
+LEAST_CHANCE = 0.02
 NEIGHBOURS = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
 
 
@@ -34,9 +36,9 @@ def pair_opening_run(known: pd.DataFrame, export: pd.DataFrame, running: pd.Data
     A row that may finish one of the `running` auctions neither lengthens the run nor breaks it.
     """
     export = export.sort_values(["time", "sequence"], kind="stable")
-    chance = np.maximum(_share_of_twins(known, export), _share_of_neighbours(known, export)).clip(0.02, 0.98)
+    chance = chance_of_a_twin(known, export).clip(min=LEAST_CHANCE)
     may_finish = (export["bids"] >= export["terms"].map(running.groupby("terms")["bids"].min())).to_numpy()
-    miss = np.where(may_finish, 0, np.log(CORRECTED_SHARE / (1 - chance)))
+    miss = np.where(may_finish, 0, np.log(CORRECTED_SHARE / (1 - chance).clip(min=LEAST_CHANCE)))
     best, odds = no_pairs(), np.log(ODDS)
     for way in (slice(None), slice(None, None, -1)):
         pairs = pair(known, export[way], MARKS)
@@ -44,6 +46,11 @@ def pair_opening_run(known: pd.DataFrame, export: pd.DataFrame, running: pd.Data
         if evidence.max() > odds:
             best, odds = pairs[pairs.index.isin(export.index[way][: evidence.argmax() + 1])], evidence.max()
     return best
+
+
+def chance_of_a_twin(earlier: pd.DataFrame, later: pd.DataFrame) -> np.ndarray:
+    """For each `later` row, the chance that some other auction among the `earlier` has its terms and bids."""
+    return np.maximum(_share_of_twins(earlier, later), _share_of_neighbours(earlier, later))
 
 
 def _share_of_twins(earlier: pd.DataFrame, later: pd.DataFrame) -> np.ndarray:
@@ -55,6 +62,6 @@ def _share_of_twins(earlier: pd.DataFrame, later: pd.DataFrame) -> np.ndarray:
 def _share_of_neighbours(earlier: pd.DataFrame, later: pd.DataFrame) -> np.ndarray:
     """For each `later` row, how many of the numbers of bids around its own are taken. Short auctions are crowded."""
     taken, own = (side["terms"].to_numpy(np.int64) * 2**32 + side["bids"].to_numpy() for side in (earlier, later))
-    around = own[:, None] + NEIGHBOURS
-    possible = later["bids"].to_numpy()[:, None] + NEIGHBOURS > 0
+    steps = NEIGHBOURS * max(np.gcd.reduce(earlier["bids"].to_numpy()), 1)  # Bids may be rounded.
+    around, possible = own[:, None] + steps, later["bids"].to_numpy()[:, None] + steps > 0
     return pd.Series(around.ravel()).isin(taken).to_numpy().reshape(around.shape).sum(1) / possible.sum(1)

@@ -4,34 +4,36 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammainc
 
-from adapt_kedro.auctions.books.identity import DAY, FARTHEST_ZONE, HOUR, MINUTE, TO_THE_SECOND, ZONE_STEP, zone_shift
+from adapt_kedro.auctions.books.by_bids import chance_of_a_twin
+from adapt_kedro.auctions.books.identity import DAY, FARTHEST_ZONE, HOUR, MINUTE, TO_THE_DAY, ZONE_STEP, zone_shift
 from adapt_kedro.auctions.books.marks import keys_of, no_pairs, pair, unpaired
 
 # So many rows are enough to find by how much two clocks differ.
 MOST_COMPARED = 2000
 # The chance that two exports which share no auction are taken to be on different clocks.
 FALSE_SHIFT = 1e-3
+# However crowded the numbers of bids, rows that all agree are the same.
+MOST_CHANCE = 0.95
 
 
 def pair_by_minute(known: pd.DataFrame, export: pd.DataFrame) -> pd.Series:
     """Summer time makes it two shifts, and a spreadsheet may have rounded the seconds instead of dropping them."""
     pairs, shifts = no_pairs(), _likely_shifts(known, export)
     for shift in shifts:
-        pairs = pd.concat([pairs, _pair_at(*unpaired(known, export, pairs), MINUTE, shift)])
+        pairs = pd.concat([pairs, _in_step(known, export, _pair_at(*unpaired(known, export, pairs), MINUTE, shift))])
     if len(pairs):
         nearby = [shift + step for step in (0, MINUTE, -MINUTE) for shift in _with_summer_time(known, export, pairs)]
+        ours, theirs = unpaired(known, export, pairs)
         for shift in nearby:
-            ours, theirs = unpaired(known, export, pairs)
-            found = _pair_at(ours, theirs, MINUTE, shift)
-            agrees = ~np.isnan(zone_shift(ours["time"][found].to_numpy(), theirs["time"][found.index].to_numpy()))
-            pairs = pd.concat([pairs, found[agrees]])
+            if len(found := _in_step(ours, theirs, _pair_at(ours, theirs, MINUTE, shift))):
+                pairs, (ours, theirs) = pd.concat([pairs, found]), unpaired(ours, theirs, found)
     return pairs
 
 
 def pair_by_day(known: pd.DataFrame, export: pd.DataFrame) -> pd.Series:
     """Where one side has no time of day. Its days may be the site's own, and the other's times in UTC."""
     pairs = _pair_at(known, export, DAY, 0)
-    if len(pairs) and max(known["precision"].max(), export["precision"].max()) >= TO_THE_SECOND - 1:
+    if len(pairs) and max(known["precision"].max(), export["precision"].max()) > TO_THE_DAY:
         for shift in (DAY, -DAY):
             pairs = pd.concat([pairs, _pair_at(*unpaired(known, export, pairs), DAY, shift)])
     return pairs
@@ -43,16 +45,26 @@ def pair_corrected(known: pd.DataFrame, export: pd.DataFrame, shifts: np.ndarray
     for shift in shifts:
         for marks in (["product", "moment"], ["site", "bids", "moment"]):
             ours, theirs = _at(*unpaired(known, export, pairs), MINUTE, shift)
+            if theirs.empty:
+                break
             found = pair(*(side.drop_duplicates(marks, keep=False) for side in (ours, theirs)), marks)
-            agrees = ~np.isnan(zone_shift(ours["time"][found].to_numpy(), theirs["time"][found.index].to_numpy()))
-            pairs = pd.concat([pairs, found[agrees]])
+            pairs = pd.concat([pairs, _in_step(ours, theirs, found)])
     return pairs
 
 
 def shifts_of(known: pd.DataFrame, export: pd.DataFrame, pairs: pd.Series) -> pd.Series:
     """By how much the export's clock is ahead, in each of the `pairs` that shows it."""
-    shifts = zone_shift(known["time"][pairs].to_numpy(), export["time"][pairs.index].to_numpy())
-    return pd.Series(shifts, pairs.index).dropna()
+    ours, theirs = (
+        known.loc[pairs, ["time", "precision"]].to_numpy(),
+        export.loc[pairs.index, ["time", "precision"]].to_numpy(),
+    )
+    timed = np.minimum(ours[:, 1], theirs[:, 1]) > TO_THE_DAY
+    return pd.Series(zone_shift(ours[:, 0], theirs[:, 0]), pairs.index)[timed].dropna()
+
+
+def _in_step(known: pd.DataFrame, export: pd.DataFrame, pairs: pd.Series) -> pd.Series:
+    """Those whose times agree as far as both are written."""
+    return pairs[shifts_of(known, export, pairs).index] if len(pairs) else pairs
 
 
 def _with_summer_time(known: pd.DataFrame, export: pd.DataFrame, pairs: pd.Series) -> list[float]:
@@ -60,19 +72,34 @@ def _with_summer_time(known: pd.DataFrame, export: pd.DataFrame, pairs: pd.Serie
     return list(dict.fromkeys([*found, *(found + HOUR), *(found - HOUR)]))
 
 
+def sharing_a_moment(
+    known: pd.DataFrame, export: pd.DataFrame, step: int, shift: float = 0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows whose terms the other table has in the same minute or day, with `terms` that stand for both."""
+    ours, theirs = _at(known, export, step, shift)
+    our_cells, their_cells = keys_of(ours, theirs, ["terms", "moment"])
+    ours, theirs = ours.assign(terms=our_cells), theirs.assign(terms=their_cells)
+    return ours[our_cells.isin(their_cells)], theirs[their_cells.isin(our_cells)]
+
+
 def _at(known: pd.DataFrame, export: pd.DataFrame, step: int, shift: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    ours, theirs = known.assign(moment=known["time"] // step), export.assign(moment=(export["time"] - shift) // step)
-    return ours[ours["moment"].isin(theirs["moment"])], theirs[theirs["moment"].isin(ours["moment"])]
+    ours, theirs = known["time"] // step, (export["time"] - shift) // step
+    return known.assign(moment=ours)[ours.isin(theirs)], export.assign(moment=theirs)[theirs.isin(ours)]
 
 
 def _pair_at(known: pd.DataFrame, export: pd.DataFrame, step: int, shift: float) -> pd.Series:
-    """None, unless most of the rows that share their terms and moment with a known one share its bids too.
+    """Nothing, unless the rows that share their terms and moment share their bids too: nearer always than by chance.
 
-    Where two exports merely meet within a day, or a site runs to a timetable, only a few do, by chance.
+    Two exports may merely meet within a day, and a site may run to a timetable.
     """
-    ours, theirs = _at(known, export, step, shift)
-    pairs = pair(ours, theirs, ["terms", "moment", "bids"])
-    return pairs if 2 * len(pairs) > len(pair(ours, theirs, ["terms", "moment"])) else no_pairs()
+    if not np.isin((export["time"].to_numpy() - shift) // step, known["time"].to_numpy() // step).any():
+        return no_pairs()
+    ours, theirs = sharing_a_moment(known, export, step, shift)
+    pairs = pair(ours, theirs, ["terms", "bids"])
+    if pairs.empty:
+        return pairs
+    chance = min(max(chance_of_a_twin(*sides).mean() for sides in ((ours, theirs), (theirs, ours))), MOST_CHANCE)
+    return pairs if 2 * len(pairs) > (1 + chance) * len(pair(ours, theirs, ["terms"])) else no_pairs()
 
 
 def _likely_shifts(known: pd.DataFrame, export: pd.DataFrame) -> list[float]:

@@ -93,8 +93,8 @@ def at_the_same_time(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def zone_shift(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """By how much the clock of `right` is ahead, where a time zone explains the gap; otherwise NaN."""
     shift = np.round((right - left) / ZONE_STEP) * ZONE_STEP
-    timed = np.minimum(precision(left), precision(right)) > TO_THE_DAY
-    return np.where(timed & (np.abs(shift) <= FARTHEST_ZONE) & at_the_same_time(left, right - shift), shift, np.nan)
+    slack = np.where((left % MINUTE == 0) | (right % MINUTE == 0), MINUTE, 1)
+    return np.where((np.abs(shift) <= FARTHEST_ZONE) & (np.abs(right - shift - left) < slack), shift, np.nan)
 
 
 def distinct_rows(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.books.identity import distinct_rows, precision, seconds
+from adapt_kedro.auctions.books.identity import TO_THE_DAY, TO_THE_MINUTE, distinct_rows, precision, seconds
 from adapt_kedro.auctions.records import CONFIGURATION
 from adapt_kedro.files.cells import TEXT
 
@@ -31,13 +31,20 @@ def marks_of(known: pd.DataFrame, export: pd.DataFrame, covariates: Sequence[str
             "running": ~auctions["finished"] & ~cancelled,
             "cancelled": cancelled,
             "time": time,
-            "precision": precision(time),
+            "precision": _precision(time, auctions["batch"].to_numpy()),
             "batch": auctions["batch"],
             "sequence": auctions.get("sequence", np.nan),
         }
         return pd.DataFrame(columns, auctions.index)
 
     return marks(known, terms[: len(known)]), marks(export, terms[len(known) :])
+
+
+def _precision(time: np.ndarray, batch: np.ndarray) -> np.ndarray:
+    """Midnight is a time like any other in an export in which most rows have a time of day."""
+    own = precision(time)
+    is_timed = np.bincount(batch, own > TO_THE_DAY) > np.bincount(batch, own == TO_THE_DAY)
+    return np.where((own == TO_THE_DAY) & is_timed[batch], TO_THE_MINUTE, own)
 
 
 def no_pairs() -> pd.Series:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from adapt_kedro.auctions.books.by_bids import FEWEST_REPEATS, MARKS, pair_beyond_chance, pair_opening_run
 from adapt_kedro.auctions.books.by_id import pair_by_id
-from adapt_kedro.auctions.books.by_time import pair_by_day, pair_by_minute, pair_corrected, shifts_of
-from adapt_kedro.auctions.books.identity import FARTHEST_ZONE, TO_THE_DAY, TO_THE_SECOND, UNDATED
+from adapt_kedro.auctions.books.by_time import pair_by_day, pair_by_minute, pair_corrected, sharing_a_moment, shifts_of
+from adapt_kedro.auctions.books.identity import DAY, FARTHEST_ZONE, TO_THE_DAY, TO_THE_SECOND, UNDATED
 from adapt_kedro.auctions.books.marks import no_pairs, pair, unpaired
 
 # Different ids outweigh fewer look-alikes than this, unless their times of day agree.
@@ -74,6 +74,10 @@ def _match_without_ids(
     timed = (side[side["precision"] >= least] for side in unpaired(ours, theirs, matches.pairs))
     matches.add(pair_corrected(*timed, shifts))
 
+    # Exports that overlap for a part of one day.
+    for block in _blocks(*over, matches, *(side["precision"] == TO_THE_DAY for side in over)):
+        if len((within_a_day := sharing_a_moment(*(side.dropna(subset="time") for side in block), DAY))[0]):
+            _match_by_bids(*within_a_day, ours[:0], matches)
     for block in _blocks(*over, matches, *(side["precision"] == UNDATED for side in over)):
         _match_by_bids(*block, ours[ours["running"]], matches)
     matches.add(_pair_running(known, export, *unpaired(ours, theirs, matches.pairs), matches.pairs))

@@ -11,6 +11,7 @@ from adapt_kedro.auctions.books.entries import CONFLICT, CORRECTED, WITHDRAWN
 from adapt_kedro.auctions.decisions.review import LONGER, MARKET, SHORTER, UNCHANGED
 from adapt_kedro.auctions.reports.glossary import terms
 from adapt_kedro.auctions.reports.look import BLUE, GREY
+from adapt_kedro.auctions.reports.record import RECORD_TERMS, record_sections, record_verdict
 from adapt_kedro.auctions.reports.wording import MADE_UP, above_or_below, counted, money, money_range, some_of
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Headline, Part, Section, Table, render_report
@@ -43,8 +44,8 @@ def outcome_counts(summary: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({"rows": list(counts.values()), "that are": list(counts)})
 
 
-def verdict(summary: dict[str, Any], groups: pd.DataFrame, levels: pd.DataFrame) -> list[str]:
-    paragraphs = [_what_was_learned(summary), _faults(summary)]
+def verdict(summary: dict[str, Any], groups: pd.DataFrame, levels: pd.DataFrame, periods: pd.DataFrame) -> list[str]:
+    paragraphs = [*record_verdict(periods), _what_was_learned(summary), _faults(summary)]
     if summary["check"]:
         paragraphs += [_how_it_did(summary["check"]), _where_it_moved(groups)]
     else:
@@ -63,9 +64,12 @@ def train_report(
     set_aside: pd.DataFrame,
     too_long: pd.DataFrame,
     reading: dict[str, Any],
+    periods: pd.DataFrame,
+    items: pd.DataFrame,
 ) -> str:
     headlines = [Headline("Auctions in the model", f"{summary['auctions']:,}", _sizes(summary))]
-    sections = []
+    sections = record_sections(periods, items)
+    explained = TERMS | RECORD_TERMS if sections else TERMS
     if summary["rows"] != summary["added"]:
         sections.append(Section("What became of each row", _outcomes(summary, reconciliation)))
     if check := summary["check"]:
@@ -92,7 +96,9 @@ def train_report(
         sections.append(Section("The market over time", [_trend(levels), _draw_levels(timed, summary["data"])]))
     sections.append(Section("What was read", _what_was_read(summary, reading)))
     title = "Model update" if summary["update"] else "Model training"
-    return render_report(title, summary["data"], sections, verdict(summary, groups, levels), headlines, TERMS)
+    return render_report(
+        title, summary["data"], sections, verdict(summary, groups, levels, periods), headlines, explained
+    )
 
 
 def _sizes(summary: dict[str, Any]) -> str:

@@ -179,6 +179,7 @@ def summarise(
     drift: dict[str, Any],
     check: pd.DataFrame,
     levels: pd.DataFrame,
+    periods: pd.DataFrame,
     training: Training,
 ) -> dict[str, Any]:
     """What --json prints. The console gets the same in words."""
@@ -205,7 +206,7 @@ def summarise(
         **drift,
     }
     title = f"{'Updated' if training.update else 'Trained'} the model"
-    announce(title, model.data, outcome_counts(summary), ["", *verdict(summary, check, levels)])
+    announce(title, model.data, outcome_counts(summary), ["", *verdict(summary, check, levels, periods)])
     return summary
 
 

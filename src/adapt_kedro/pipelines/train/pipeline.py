@@ -3,6 +3,7 @@
 from kedro.pipeline import Node, Pipeline
 
 from adapt_kedro.auctions.reports.train import train_report
+from adapt_kedro.pipelines.record.pipeline import scoring_node
 from adapt_kedro.pipelines.train.nodes import check_drift, fit, open_model, read_auctions, reconcile, summarise
 
 
@@ -69,6 +70,7 @@ def create_pipeline() -> Pipeline:
             name="train.check_drift",
             tags="score",
         ),
+        scoring_node(),
         Node(
             summarise,
             [
@@ -81,6 +83,7 @@ def create_pipeline() -> Pipeline:
                 "train.drift",
                 "train.check",
                 "train.levels",
+                "record.periods",
                 "params:train",
             ],
             "train.summary_json",
@@ -97,6 +100,8 @@ def create_pipeline() -> Pipeline:
                 "train.set_aside",
                 "train.too_long",
                 "train.reading_json",
+                "record.periods",
+                "record.items",
             ],
             "train.report",
             name="train.report",
