@@ -48,7 +48,10 @@ def train(
 ) -> None:
     """Minimise the weighted mean of `losses(row numbers)`: stopping early on the rows `held_out`, and then on all."""
     generator, parameters = torch.Generator().manual_seed(seed), list(model.parameters())
-    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
+    # The parameters become views of one vector, since a step's time goes by the number of tensors and not their size.
+    vector = nn.utils.parameters_to_vector(parameters).detach()
+    nn.utils.vector_to_parameters(vector, parameters)
+    optimiser = torch.optim.AdamW([vector], betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
     relative = torch.tensor(weights / weights.mean(), dtype=torch.float32)
     training, validation = (torch.from_numpy(np.flatnonzero(mask)) for mask in (~held_out, held_out))
 
@@ -59,9 +62,10 @@ def train(
             model.train()
             optimiser.param_groups[0]["lr"] = rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
             for batch in rows[torch.randperm(len(rows), generator=generator)].tensor_split(batches):
-                optimiser.zero_grad()
-                (losses(batch) * relative[batch]).mean().backward()
-                if math.isfinite(nn.utils.clip_grad_norm_(parameters, MOST_GRADIENT, foreach=True)):
+                gradients = torch.autograd.grad((losses(batch) * relative[batch]).mean(), parameters)
+                gradient = torch.cat([part.flatten() for part in gradients])
+                if math.isfinite(size := float(gradient.norm())):
+                    vector.grad = gradient * min(1, MOST_GRADIENT / (size + 1e-6))
                     optimiser.step()
             model.eval()
             yield epoch
