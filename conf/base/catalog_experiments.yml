@@ -11,12 +11,12 @@ _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
 "{run}.splits":
   <<: *table
   filepath: ${_results}/{run}/splits.parquet
-  metadata: {kedro-viz: {layer: records}}
+  metadata: {kedro-viz: {layer: splits}}
 
 "{run}.skipped":
   <<: *table
   filepath: ${_results}/{run}/skipped.parquet
-  metadata: {kedro-viz: {layer: records}}
+  metadata: {kedro-viz: {layer: splits}}
 
 "{run}.embeddings":
   <<: *table
@@ -28,10 +28,24 @@ _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
   filepath: ${_results}/{run}/infernets.safetensors
   metadata: {kedro-viz: {layer: II. game theory}}
 
-# game_parameters, own_parameters, annealed_parameters, tail_parameters
-"{run}.{kind}_parameters":
+"{run}.game_parameters":
   <<: *table
-  filepath: ${_results}/{run}/{kind}_parameters.parquet
+  filepath: ${_results}/{run}/game_parameters.parquet
+  metadata: {kedro-viz: {layer: II. game theory}}
+
+"{run}.own_parameters":
+  <<: *table
+  filepath: ${_results}/{run}/own_parameters.parquet
+  metadata: {kedro-viz: {layer: II. game theory}}
+
+"{run}.annealed_parameters":
+  <<: *table
+  filepath: ${_results}/{run}/annealed_parameters.parquet
+  metadata: {kedro-viz: {layer: II. game theory}}
+
+"{run}.tail_parameters":
+  <<: *table
+  filepath: ${_results}/{run}/tail_parameters.parquet
   metadata: {kedro-viz: {layer: II. game theory}}
 
 "{run}.game_distributions":
@@ -44,16 +58,19 @@ _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
   filepath: ${_results}/{run}/mdns.safetensors
   metadata: {kedro-viz: {layer: III. duration networks}}
 
-# mdn_mixtures; and release 0.1.0's forecaster_mixtures
-"{run}.{kind}_mixtures":
+"{run}.mdn_mixtures":
   <<: *table
-  filepath: ${_results}/{run}/{kind}_mixtures.parquet
+  filepath: ${_results}/{run}/mdn_mixtures.parquet
   metadata: {kedro-viz: {layer: III. duration networks}}
 
-# forecaster_hazards, outside_hazards
-"{run}.{kind}_hazards":
+"{run}.forecaster_hazards":
   <<: *table
-  filepath: ${_results}/{run}/{kind}_hazards.parquet
+  filepath: ${_results}/{run}/forecaster_hazards.parquet
+  metadata: {kedro-viz: {layer: III. duration networks}}
+
+"{run}.outside_hazards":
+  <<: *table
+  filepath: ${_results}/{run}/outside_hazards.parquet
   metadata: {kedro-viz: {layer: III. duration networks}}
 
 "{run}.fit_times":

@@ -44,7 +44,7 @@ mdn:
 # A protocol, a method or a game of your own goes in these lists by its import path: see docs/methods.md.
 domain_shift:
   protocols: [unseen_site, unseen_category, lowest_increment, lowest_fee, increment_shift, fee_shift]
-  methods: [GT1, GT2, GT3, GT1+TAIL, GT2+TAIL, EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
+  methods: [GT1, GT2, GT3, GT1+TAIL, GT2+TAIL, GT3+TAIL, EMB+MDN, GT1+GT2+MDN, ADAPT, ADAPT+]
   theory_time: true    # whether MB-MDN gives its scales as multiples of v / (b + d)
   count_equally: null  # auctions or configurations; null is the auctions where they have an order
   forecaster: {}       # ADAPT+'s ForecasterSettings, as in domain_shift.forecaster.drift=null

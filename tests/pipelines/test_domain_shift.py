@@ -36,7 +36,19 @@ def scores(folder, env=None):
 
 def test_every_method_is_scored_on_every_shift(shifted, open_page):
     table = scores(shifted)
-    methods = {"GT1", "GT2", "GT3", "GT1+TAIL", "GT2+TAIL", "EMB+MDN", "GT1+GT2+MDN", "ADAPT", "ADAPT+", "Truth"}
+    methods = {
+        "GT1",
+        "GT2",
+        "GT3",
+        "GT1+TAIL",
+        "GT2+TAIL",
+        "GT3+TAIL",
+        "EMB+MDN",
+        "GT1+GT2+MDN",
+        "ADAPT",
+        "ADAPT+",
+        "Truth",
+    }
     assert table.groupby(["protocol", "seed"])["method"].agg(set).tolist() == [methods] * 9
     assert np.isfinite(table[["nll", "kl", "crps", "floor_share"]]).all(axis=None)
     assert set(table.loc[table.groupby(["protocol", "seed"])["nll"].idxmin(), "method"]) == {"Truth"}

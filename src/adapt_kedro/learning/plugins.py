@@ -19,7 +19,7 @@ def imported(path: str) -> Any:
         return pkgutil.resolve_name(f"{module}:{name}")
     except (ImportError, AttributeError) as error:
         raise InputError(
-            f"Could not import {path} ({error}). A module of your own goes in the project's src/, or on PYTHONPATH."
+            f"Could not import {path} ({error}). A module of your own goes in the working folder or in src/."
         ) from error
 
 

@@ -210,7 +210,8 @@ def summarise_scores(
     configurations: pd.DataFrame, skipped: pd.DataFrame, by_configuration: pd.DataFrame, by_period: pd.DataFrame
 ) -> pd.DataFrame:
     summary = summarise(configurations, by_configuration, by_period)
-    if len(summary):
-        notes = [*verdict(summary), *caveats(configurations, skipped, summary)]
-        announce_scores("Test scores", summary, notes)
+    protocols = summary["protocol"].unique()
+    for protocol in protocols:
+        notes = [*verdict(summary), *caveats(configurations, skipped, summary)] if protocol == protocols[-1] else []
+        announce_scores("Test scores", summary[summary["protocol"] == protocol], notes)
     return summary

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from markets import listing
 from scipy import stats
 
-from adapt_kedro.auctions.experiments.comparison import Resampled, summarise
+from adapt_kedro.auctions.experiments.claims import BEATS_GAMES, judge_claims
+from adapt_kedro.auctions.experiments.comparison import Resampled, compare_runs, item_errors, summarise
 from adapt_kedro.auctions.experiments.score_stage import PERIOD_SCORES
 from adapt_kedro.auctions.experiments.tables import joined
 from adapt_kedro.auctions.reports.summary import SYNTHETIC, verdict
@@ -41,9 +43,42 @@ def test_the_verdict_says_where_the_forecaster_is_beaten_and_leaves_mislabelled_
         for method, nll in {"GT1": 9.0, "GT2": 6 + lead, "ADAPT+": 6.0, "Truth": 0.0}.items()
     )
     assert verdict(summarise(configurations, scores.assign(data="made up"), joined([], PERIOD_SCORES))) == [
-        "ADAPT+ forecasts best on 2 of the 3 sound tests. Its lead over the runner-up is beyond chance on clear. "
-        "On close its lead could be chance.",
-        f"On lost, GT2 beats ADAPT+ by {1 - GAPS.mean():.3f} nats, which is beyond chance.",
-        "Leave aside the paper's doubtful, whose scores rest on mislabelled rows.",
+        f"ADAPT+ forecasts best on 2 of the 3 sound tests. Beyond chance, ADAPT+ beats GT2 by {1 + GAPS.mean():.3f} "
+        "nats on clear. Perhaps by chance, ADAPT+ beats GT2 by 0.010 nats on close.",
+        f"Beyond chance, ADAPT+ loses to GT2 by {1 - GAPS.mean():.3f} nats on lost.",
+        "Leave aside the paper's doubtful, whose scores rest on mislabelled rows. Beyond chance, ADAPT+ loses to GT2 "
+        "by 5.000 nats on doubtful.",
         SYNTHETIC,
     ]
+
+
+def test_a_claim_that_rests_on_the_floor_is_not_shown_once_the_games_have_tails():
+    tailed = {f"{game}+TAIL": 6 + GAPS - GAPS.mean() for game in ("GT1", "GT2", "GT3")}
+    methods = {"ADAPT": 6.0, "GT1": 8.0, "GT2": 7 + GAPS, "GT3": 9.0, **tailed}
+    rows = pd.concat(pd.DataFrame({"method": name, "block": range(12), "nll": nll}) for name, nll in methods.items())
+    (claim,) = judge_claims(rows.assign(protocol="fee_shift", seed=0, weight=1.0)).itertuples()
+    assert (claim.claim, claim.verdict, claim.tail_verdict) == (BEATS_GAMES, "holds", "not shown")
+    assert (claim.lead, claim.tail_lead) == pytest.approx((1 + GAPS.mean(), 0))
+
+
+def run(nll, entropy=2.0, seeds=(0,)):
+    rows = pd.DataFrame({"protocol": "random", "method": "GT2", "configuration": range(12), "nll": nll, "auctions": 5})
+    return {
+        "configurations": listing(product=list("abcdefghijkl"), configuration=range(12)),
+        "configuration_scores": pd.concat(rows.assign(kl=rows["nll"] - entropy, seed=seed) for seed in seeds),
+    }
+
+
+def test_two_runs_are_paired_on_the_splits_that_tested_the_same_auctions():
+    (found,) = compare_runs(run(6.0), run(6 + GAPS, seeds=(0, 1))).itertuples()
+    expected = 6, GAPS.mean(), *stats.ttest_1samp(GAPS, 0).confidence_interval()
+    assert (found.nll_first, found.difference, found.low, found.high) == pytest.approx(expected, abs=0.005)
+    assert compare_runs(run(6.0), run(6.0, entropy=2.1)).empty
+
+
+def test_an_items_error_is_of_its_total_in_each_schedule():
+    configurations = listing(configuration=range(3), product=["a", "a", "rare"], bid_fee=[0.5, 0.6, 0.6])
+    columns = {"seed": [0, 0, 0, 1], "configuration": [0, 1, 2, 0], "auctions": [10, 10, 19, 20]}
+    scores = pd.DataFrame({**columns, "forecast_bids": [130, 90, 999, 70], "mean_bids": 100})
+    found = item_errors(configurations, scores.assign(protocol="schedules", method="GT1"))
+    assert found["item_error"].tolist() == [(200 + 600) / 4000]

@@ -1,10 +1,13 @@
 """Evaluation: every method's distributions against the test auctions."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeVar
+from dataclasses import replace
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.adapt.variants import TAIL
 from adapt_kedro.auctions.distributions import Distribution
 from adapt_kedro.auctions.experiments.calibration import calibration
 from adapt_kedro.auctions.experiments.methods import TRUTH, UNSEEDED
@@ -12,7 +15,9 @@ from adapt_kedro.auctions.experiments.predictions import decode
 from adapt_kedro.auctions.experiments.scores import BIDS, METRICS, score_configurations, score_periods, tabulate_scores
 from adapt_kedro.auctions.experiments.splits import Side, Split, build_splits
 from adapt_kedro.auctions.experiments.tables import by_method, for_every_seed, joined, rows_of
+from adapt_kedro.auctions.records import History
 from adapt_kedro.auctions.theory.parameters import Game
+from adapt_kedro.auctions.theory.tail import WithTail
 from adapt_kedro.learning.parallel import Compute, parallel_map
 
 Result = TypeVar("Result")
@@ -71,7 +76,34 @@ def distributions(
 ) -> Iterator[tuple[str, Distribution]]:
     """Those of the `methods` that have rows in one split's `predictions`, each with its distributions."""
     stored = {method: rows for table in predictions for method, rows in by_method(table).items()}
-    return ((method, decode(stored[method], configurations, games)) for method in methods if method in stored)
+    # A game is solved once, for itself and for its variant with a tail.
+    solved: dict[str, Distribution] = {}
+    for method in filter(stored.__contains__, methods):
+        found = decode(stored[method], configurations, games)
+        if isinstance(found, WithTail):
+            yield method, replace(found, game=solved.setdefault(method.removesuffix(TAIL), _Remembered(found.game)))
+        else:
+            yield method, solved.setdefault(method, _Remembered(found))
+
+
+class _Remembered:
+    """A distribution that works out its answer once for one history, and once for one grid."""
+
+    def __init__(self, distribution: Distribution) -> None:
+        self.distribution = distribution
+        self.answers: dict[int, tuple[object, np.ndarray]] = {}
+
+    def log_likelihood(self, history: History) -> np.ndarray:
+        return self._once(self.distribution.log_likelihood, history)
+
+    def survival_on(self, grid: np.ndarray) -> np.ndarray:
+        return self._once(self.distribution.survival_on, grid)
+
+    def _once(self, answer: Callable[[Any], np.ndarray], question: object) -> np.ndarray:
+        if id(question) not in self.answers:
+            # The question is kept too, or another could take its id.
+            self.answers[id(question)] = question, answer(question)
+        return self.answers[id(question)][1]
 
 
 def _calibrate_side(distribution: Distribution, test: Side) -> pd.DataFrame:

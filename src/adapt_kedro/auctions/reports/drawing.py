@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from adapt_kedro.auctions.adapt.variants import network_inputs
 from adapt_kedro.auctions.experiments.methods import FORECASTER, TRUTH, is_peer
+from adapt_kedro.auctions.experiments.protocols import FOLDED
 from adapt_kedro.auctions.reports.look import BLUE, GREEN, GREY, PURPLE, RED, YELLOW
 
 # A history with more sites has the rest in its tables alone.
@@ -18,12 +19,15 @@ def colour(method: str) -> str:
     return {FORECASTER: PURPLE, TRUTH: GREY}.get(method, by_inputs)
 
 
-def nll_by_method(panel: Axes, scores: pd.DataFrame) -> None:
-    """Each method's mean NLL over seeds, with a bar of one standard deviation."""
-    table = scores.groupby("method", sort=False)["nll"].agg(["mean", "std"]).fillna(0)
+def nll_by_method(panel: Axes, summary: pd.DataFrame) -> None:
+    """Each method's NLL under one protocol, with a bar of one standard deviation if it was repeated over seeds."""
+    table = summary.set_index("method")[["nll", "nll_sd"]].fillna(0)
+    # Folds test different auctions, so their spread says nothing of a method.
+    table["nll_sd"] *= not summary["protocol"].iloc[0].startswith(FOLDED)
     for position, (method, (mean, deviation)) in enumerate(table.iterrows()):
         panel.errorbar(mean, position, xerr=deviation, fmt="o", color=colour(str(method)), capsize=3)
         panel.annotate(f"{mean:.3f}", (mean, position), (0, 5), textcoords="offset points", ha="center", fontsize=8)
+    spread = " ± one s.d." if table["nll_sd"].any() else ""
     panel.set_yticks(np.arange(len(table)), table.index)
-    panel.set(ylim=(len(table) - 0.5, -0.7), xlabel="NLL ± one s.d., nats (lower is better)")
+    panel.set(ylim=(len(table) - 0.5, -0.7), xlabel=f"NLL{spread}, nats (lower is better)")
     panel.margins(x=0.1)

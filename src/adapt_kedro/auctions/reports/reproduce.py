@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.adapt.variants import TAIL
-from adapt_kedro.auctions.experiments.comparison import Resampled, block_scores
+from adapt_kedro.auctions.experiments.claims import FAILS, HOLDS, NOT_SHOWN, judge_claims
+from adapt_kedro.auctions.experiments.comparison import block_scores
 from adapt_kedro.auctions.experiments.methods import ANNEALED, FORECASTER, TRUTH
 from adapt_kedro.auctions.experiments.score_stage import distributions
 from adapt_kedro.auctions.experiments.scores import nll
@@ -15,28 +16,22 @@ from adapt_kedro.auctions.reports import paper
 from adapt_kedro.auctions.reports.drawing import colour, nll_by_method
 from adapt_kedro.auctions.reports.experiment_terms import glossary
 from adapt_kedro.auctions.reports.look import GREY, title_with
-from adapt_kedro.auctions.reports.summary import caveats, interval
+from adapt_kedro.auctions.reports.summary import BOTH_WAYS, FORMATS, caveats, claim_table, interval, leaders
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Headline, Section, Table, render_report
 
-# Each of the paper's claims, as methods that should score better than others.
-CLAIMS = {
-    "InferNet beats both annealing methods": (["GT2"], list(ANNEALED)),
-    "ADAPT beats every game": (["ADAPT"], ["GT1", "GT2", "GT3"]),
-    "ADAPT beats machine learning alone": (["ADAPT"], ["EMB+MDN"]),
-    "ADAPT beats every network with two inputs": (["ADAPT"], ["GT1+EMB+MDN", "GT2+EMB+MDN", "GT1+GT2+MDN"]),
-    "Two inputs beat one, on average": (
-        ["GT1+EMB+MDN", "GT2+EMB+MDN", "GT1+GT2+MDN"],
-        ["GT1+MDN", "GT2+MDN", "EMB+MDN"],
-    ),
-}
 TERMS = {
     "paper's NLL": "What Wang and Yu report: on Swoopo, or on their own synthetic data.",
     "paper's gain": "The gain over GT1 that Wang and Yu report on Swoopo.",
     "s.d.": "The standard deviation of NLL over seeds.",
     "lead": "How much lower the NLL is than that of the closest of the methods that should be worse.",
-    "not shown": "The 95% interval includes 0.",
 }
+VERBS = {HOLDS: "holds", FAILS: "fails", NOT_SHOWN: "is not shown"}
+HEADINGS = {
+    "method": "method", "durations": "durations", "nll": "NLL", "paper_nll": "paper's NLL", "crps": "CRPS",
+    "floor_share": "ruled out", "gain": "gain", "interval": "95% interval", "paper_gain": "paper's gain",
+    "nll_sd": "s.d.", "kl": "KL",
+}  # fmt: skip
 
 
 def split_tables(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -54,7 +49,6 @@ def reproduce_report(
     skipped: pd.DataFrame,
     by_configuration: pd.DataFrame,
     by_period: pd.DataFrame,
-    scores: pd.DataFrame,
     summary: pd.DataFrame,
     inference: pd.DataFrame,
     descriptions: dict[str, str],
@@ -66,14 +60,16 @@ def reproduce_report(
     table_1 = table_1.merge(paper.TABLE_1, how="left")
     table_2 = summary[summary["protocol"] == protocol].merge(paper.TABLE_2, how="left")
     examples, synthetic = _examples(configurations, auctions, roles, fitted), protocol + SYNTHETIC_TWIN
-    drawn = scores[scores["protocol"] == synthetic]
-    figure_5, (panel,) = panels("Figure 5. NLL on synthetic test data", drawn["data"].iloc[0], 1, height=4.6)
+    drawn = summary[summary["protocol"] == synthetic]
+    figure_5, (panel,) = panels("Figure 5. NLL on synthetic test data", drawn["data"].iloc[0], 1, height=5.4)
     nll_by_method(panel, drawn)
     blocks = block_scores(configurations, by_configuration, by_period)
-    claims = pd.concat([_claims(blocks[blocks["protocol"] == name], kinds[name]) for name in (protocol, synthetic)])
+    claims = judge_claims(blocks[blocks["protocol"].isin([protocol, synthetic])])
+    claims["durations"] = claims["protocol"].map(kinds)
+    claimed = claim_table(claims, claim=claims["claim"], durations=claims["durations"])
     comparing = "The paper's splits are unknown, so compare gains over GT1 rather than scores."
     sections = [
-        Section("The paper's claims", [Table(claims), *caveats(configurations, skipped, table_2)]),
+        Section("The paper's claims", [BOTH_WAYS, claimed, *caveats(configurations, skipped, table_2)]),
         Section("Table 2: all methods, on the observed durations", [comparing, _gains(table_2, data), _shown(table_2)]),
         Section("Table 1: inferring GT2's parameters", [_shown(table_1)]),
         Section("Figure 4: two forecasts", [examples]),
@@ -93,39 +89,30 @@ def reproduce_report(
 
 
 def _verdict(claims: pd.DataFrame, table_2: pd.DataFrame) -> list[str]:
-    best = table_2[table_2["method"] != TRUTH].sort_values("nll").iloc[0]
     paragraphs = []
     for durations, rows in claims.groupby("durations", sort=False):
-        others = [
-            f"“{row.claim}” {'fails' if row.verdict == 'fails' else 'is not shown'}."
-            for row in rows.itertuples()
-            if row.verdict != "holds"
-        ]
-        held = len(rows) - len(others)
-        opening = f"The {durations} durations bear out {held} of the paper's {len(rows)} claims."
-        paragraphs.append(" ".join([opening, *others]))
-    return [*paragraphs, f"{best['method']} has the best score on the observed durations."]
+        held = rows["verdict"] == HOLDS
+        sentences = [f"The {durations} durations bear out {held.sum()} of the paper's {len(rows)} claims."]
+        sentences += [f"“{row.claim}” {VERBS[row.verdict]}." for row in rows[~held].itertuples()]
+        for row in rows[rows["tail_verdict"].astype(bool) & (rows["tail_lead"] != rows["lead"])].itertuples():
+            still = "still " if row.tail_verdict == row.verdict == HOLDS else ""
+            sentences.append(
+                f"With tails on the games, “{row.claim}” {still}{VERBS[row.tail_verdict]}: its lead goes from "
+                f"{row.lead:.3f} to {row.tail_lead:.3f} nats."
+            )
+        paragraphs.append(" ".join(sentences))
+    best = leaders(table_2).iloc[0]
+    margin = f", by {best['lead']:.3f} nats over {best['rival']}" if best["rival"] != best["method"] else ""
+    return [*paragraphs, f"{best['method']} has the best score on the observed durations{margin}."]
 
 
 def _shown(table: pd.DataFrame) -> Table:
-    names = {"nll": "NLL", "paper_nll": "paper's NLL", "paper_gain": "paper's gain", "nll_sd": "s.d.", "kl": "KL"}
-    described = table.assign(**{"95% interval": list(map(interval, table["gain_low"], table["gain_high"]))})
-    columns = ["method", "durations", "nll", "paper_nll", "gain", "95% interval", "paper_gain", "nll_sd", "kl"]
-    return Table(described.filter(columns).rename(columns=names))
-
-
-def _claims(blocks: pd.DataFrame, durations: str) -> pd.DataFrame:
-    resampled, rows = Resampled.of(blocks), []
-    for claim, (better, worse) in CLAIMS.items():
-        if {*better, *worse} <= set(resampled.nll.index):
-            lead = resampled.lead(better, worse if len(better) > 1 else [resampled.nll[worse].idxmin()])
-            verdict = "holds" if lead.low > 0 else "fails" if lead.high < 0 else "not shown"
-            rows.append((claim, verdict, durations, lead.mean, interval(lead.low, lead.high)))
-    return pd.DataFrame(rows, columns=["claim", "verdict", "durations", "lead", "95% interval"])
+    described = table.assign(interval=list(map(interval, table["gain_low"], table["gain_high"])))
+    return Table(described.filter(list(HEADINGS)).rename(columns=HEADINGS), FORMATS)
 
 
 def _gains(table: pd.DataFrame, data: str) -> Figure:
-    figure, (panel,) = panels("Gain in NLL over GT1: ours beside the paper's", data, 1, height=4.4)
+    figure, (panel,) = panels("Gain in NLL over GT1: ours beside the paper's", data, 1, height=5)
     position = np.arange(len(table))
     panel.barh(
         position,

@@ -47,7 +47,6 @@ def create_pipeline() -> Pipeline:
                 "reproduce.skipped",
                 "reproduce.configuration_scores",
                 "reproduce.period_scores",
-                "reproduce.scores",
                 "reproduce.summary",
                 "reproduce.inference_summary",
                 "reproduce.chosen_descriptions",
