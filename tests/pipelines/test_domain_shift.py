@@ -61,7 +61,7 @@ def test_every_intermediate_is_listed_loads_and_names_its_data(shifted):
     for name in catalog.keys():  # noqa: SIM118 (not a dict)
         if isinstance(table := catalog.load(name), pd.DataFrame):
             assert (table["data"] == "synthetic market").all()
-            assert len(catalog.get(name).preview()["data"]) == min(10, len(table))
+            assert table.columns[-1] == "data"
 
 
 def test_the_real_sites_have_their_own_folder_and_the_sound_shifts_lead(run_kedro, shared, copy, capsys):

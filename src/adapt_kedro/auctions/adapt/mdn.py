@@ -71,9 +71,8 @@ class MultiBranchMdn(nn.Module):
 
     def forward(self, stack: Tensor, log_unit: Tensor | float = 0.0) -> WeibullMixture:
         """`log_unit` is the log of the number of bids in which each configuration's scales are measured."""
-        features = softplus(self.norm(self.convolve(stack)[None])).view(
-            len(self.heads), self.heads.shape[2], len(stack)
-        )
+        features = softplus(self.norm(self.convolve(stack)[None]))
+        features = features.view(len(self.heads), self.heads.shape[2], len(stack))
         # A fixed shift and scale bring softplus's outputs near 0, so that Adam's first steps do not overshoot.
         logits, log_shape, log_scale = torch.baddbmm(self.head_biases, self.heads * 0.3, features - 0.8)
         # A component that collapses onto one duration would otherwise gain without limit.
