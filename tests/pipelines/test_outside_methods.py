@@ -11,17 +11,14 @@ import pandas as pd
 import pytest
 from markets import SMALL
 
-from adapt_kedro import InputError, equilibrium_log_pmf, open_catalog
+from adapt_kedro import InputError, check_method, equilibrium_log_pmf, load_adapt, load_predictions, open_catalog
 from adapt_kedro.auctions.experiments.comparison import compare_runs
-from adapt_kedro.auctions.experiments.contract import check_method
-from adapt_kedro.auctions.experiments.predictions import load_predictions
-from adapt_kedro.auctions.experiments.stored_networks import load_adapt
 
 LAB = '''
 import torch
 from scipy import stats
 
-from adapt_kedro.auctions.theory.parameters import Game
+from adapt_kedro import Game
 
 
 def theory(rows):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from adapt_kedro.learning.schedule import Schedule
 from adapt_kedro.learning.states import Arrays
@@ -38,6 +39,19 @@ def load_weights(model: nn.Module, weights: Arrays) -> None:
     model.eval()
 
 
+class _AdamW:
+    """Torch's function without its class, whose first use imports the compiler: two seconds in every worker."""
+
+    def __init__(self, vector: Tensor, weight_decay: float) -> None:
+        self.vector, self.weight_decay = vector, weight_decay
+        self.mean, self.square, self.steps = torch.zeros_like(vector), torch.zeros_like(vector), torch.zeros(())
+
+    def step(self, gradient: Tensor, rate: float) -> None:
+        state = [self.vector], [gradient], [self.mean], [self.square], [], [self.steps]
+        plain = {"amsgrad": False, "maximize": False, "fused": True}
+        adamw(*state, lr=rate, beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=self.weight_decay, **plain)
+
+
 def train(
     model: nn.Module,
     losses: Callable[[Tensor], Tensor],
@@ -51,7 +65,7 @@ def train(
     # The parameters become views of one vector, since a step's time goes by the number of tensors and not their size.
     vector = nn.utils.parameters_to_vector(parameters).detach()
     nn.utils.vector_to_parameters(vector, parameters)
-    optimiser = torch.optim.AdamW([vector], betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
+    optimiser = _AdamW(vector, schedule.weight_decay)
     relative = torch.tensor(weights / weights.mean(), dtype=torch.float32)
     training, validation = (torch.from_numpy(np.flatnonzero(mask)) for mask in (~held_out, held_out))
 
@@ -60,13 +74,12 @@ def train(
         batches = math.ceil(len(rows) / schedule.batch_size)
         for epoch in range(epochs):
             model.train()
-            optimiser.param_groups[0]["lr"] = rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
+            cooled = rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
             for batch in rows[torch.randperm(len(rows), generator=generator)].tensor_split(batches):
                 gradients = torch.autograd.grad((losses(batch) * relative[batch]).mean(), parameters)
                 gradient = torch.cat([part.flatten() for part in gradients])
                 if math.isfinite(size := float(gradient.norm())):
-                    vector.grad = gradient * min(1, MOST_GRADIENT / (size + 1e-6))
-                    optimiser.step()
+                    optimiser.step(gradient * min(1, MOST_GRADIENT / (size + 1e-6)), cooled)
             model.eval()
             yield epoch
 

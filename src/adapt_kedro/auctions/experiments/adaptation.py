@@ -53,7 +53,7 @@ class Adapter:
         Cross-validation keeps each of their `groups` whole, and counts each once.
         """
         _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        updated = self.fixed.update(new, self.embeddings, allow_repeats=True)
+        updated = self.fixed.update(new, self.embeddings, allow_repeats=True, accept=True)
         # A new site's auctions are alike whether they come in the first batch or the second.
         is_refit = not sites_of(new).isin(sites_of(self.old).unique()).any()
         models = self.fixed, self._fit(new), updated if is_refit else self._fit(self.old, new), updated
