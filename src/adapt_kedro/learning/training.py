@@ -77,9 +77,9 @@ def train(
             cooled = rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
             for batch in rows[torch.randperm(len(rows), generator=generator)].tensor_split(batches):
                 gradients = torch.autograd.grad((losses(batch) * relative[batch]).mean(), parameters)
-                gradient = torch.cat([part.flatten() for part in gradients])
-                if math.isfinite(size := float(gradient.norm())):
-                    optimiser.step(gradient * min(1, MOST_GRADIENT / (size + 1e-6)), cooled)
+                if math.isfinite(size := nn.utils.get_total_norm(gradients, foreach=True)):
+                    gradient = torch.cat([part.flatten() for part in gradients])
+                    optimiser.step(gradient * (MOST_GRADIENT / (size + 1e-6)).clamp(max=1), cooled)
             model.eval()
             yield epoch
 

@@ -72,8 +72,8 @@ def _both_ways(claims: pd.DataFrame) -> list[str]:
         return []
     published, tailed = (claims[f"{way}verdict"].eq(HOLDS).sum() or "none" for way in WAYS)
     return [
-        f"The paper's ADAPT clearly beats every game on {published} of those {len(claims)} as the paper scores them, "
-        f"and on {tailed} once the games allow for auctions that outlast theory."
+        f"The paper's ADAPT clearly beats every game on {published} of {len(claims)} sound shifts as the paper scores "
+        f"them, and on {tailed} once the games allow for auctions that outlast theory."
     ]
 
 

@@ -92,15 +92,15 @@ def _verdict(claims: pd.DataFrame, table_2: pd.DataFrame) -> list[str]:
     paragraphs = []
     for durations, rows in claims.groupby("durations", sort=False):
         held = rows["verdict"] == HOLDS
-        sentences = [f"The {durations} durations bear out {held.sum()} of the paper's {len(rows)} claims."]
-        sentences += [f"“{row.claim}” {VERBS[row.verdict]}." for row in rows[~held].itertuples()]
+        paragraphs.append(f"The {durations} durations bear out {held.sum()} of the paper's {len(rows)} claims.")
+        sentences = [f"“{row.claim}” {VERBS[row.verdict]}." for row in rows[~held].itertuples()]
         for row in rows[rows["tail_verdict"].astype(bool) & (rows["tail_lead"] != rows["lead"])].itertuples():
             still = "still " if row.tail_verdict == row.verdict == HOLDS else ""
             sentences.append(
                 f"With tails on the games, “{row.claim}” {still}{VERBS[row.tail_verdict]}: its lead goes from "
                 f"{row.lead:.3f} to {row.tail_lead:.3f} nats."
             )
-        paragraphs.append(" ".join(sentences))
+        paragraphs += [" ".join(sentences)] if sentences else []
     best = leaders(table_2).iloc[0]
     margin = f", by {best['lead']:.3f} nats over {best['rival']}" if best["rival"] != best["method"] else ""
     return [*paragraphs, f"{best['method']} has the best score on the observed durations{margin}."]

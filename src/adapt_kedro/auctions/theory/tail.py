@@ -40,7 +40,7 @@ def tail_survival(n: np.ndarray) -> np.ndarray:
 def fit_tail_weight(masses: np.ndarray, known: History) -> float:
     """The most likely w, from the bins in which the `known` auctions ended. `masses` are the game's, in those bins.
 
-    An unfinished auction ends in its bin or a later one. The game and the tail each start with one row to their name.
+    An unfinished auction ends in its bin or a later one. The game and the tail each start with one auction.
     """
     cell = (known.row * BINS + np.searchsorted(EDGES, known.duration)) * 2 + known.finished
     cells, entry = np.unique(cell, return_inverse=True)
@@ -49,4 +49,5 @@ def fit_tail_weight(masses: np.ndarray, known: History) -> float:
     onward = both[:, ::-1].cumsum(1)[:, ::-1]
     chances = np.where(finished[:, None], both[row, at], onward[row, at]).clip(min=1e-300)
     weights = np.bincount(entry, known.share * known.weights[known.row])
-    return float(mixture_weights(np.log(chances), weights, prior=[1, 1])[1])
+    one_auction = weights.sum() / known.count.sum()
+    return float(mixture_weights(np.log(chances), weights, prior=[one_auction] * 2)[1])
