@@ -4,9 +4,9 @@ In period p every auction lasts exp(uₚ) times as long as it otherwise would:
 
     uₚ = levelₚ + noiseₚ
 
-The level is a random walk with rare jumps, and is carried forward. The noise is the period's average of an
-Ornstein-Uhlenbeck process that passes within hours or days, and is not. Their sizes, the noise's time and the jumps'
-places are averaged over by their evidence, so old auctions fade as fast as the market is seen to move and no faster.
+The level is a random walk or a trend, with rare jumps, and is carried forward. The noise is the period's average of
+an Ornstein-Uhlenbeck process that passes within hours or days, and is not. Their sizes, the noise's time and the
+jumps' places are averaged over by their evidence, so old auctions fade only as fast as the market is seen to move.
 """
 
 from itertools import product
@@ -71,21 +71,28 @@ def infer_drift(periods: Periods, information: np.ndarray, shift: np.ndarray, se
     # The average over auctions belongs to the site's constant, so each part is taken less that of u.
     share, identity = periods.sizes / periods.sizes.sum(), np.eye(count)
     from_level, from_noise = np.vstack([identity, identity]) - share, np.vstack([identity, 0 * identity]) - share
-    unit_walk = from_level @ np.minimum.outer(time, time) @ from_level.T
+    wandering, rising = (
+        from_level @ unit @ from_level.T for unit in (np.minimum.outer(time, time), np.outer(time, time))
+    )
     unit_noise = {
         days: from_noise @ noise_covariance(periods.clock / periods.week, periods.weeks, days / WEEK) @ from_noise.T
         for days in settings.noise_days
     }
     steps = from_level @ np.tril(np.ones((count, count)))[:, 1:] * settings.jump_size
     jump_odds = settings.jump_chance / (1 - settings.jump_chance) / max(count - 1, 1)
-    sizes = list(product(settings.walk, settings.noise, settings.noise_days))
-    chances = np.array([settings.walk[walk] * settings.noise[noise] for walk, noise, _ in sizes])
-    priors = [walk**2 * unit_walk + noise**2 * unit_noise[days] for walk, noise, days in sizes]
+    # A market wanders, or else moves steadily and wanders least.
+    paths = [(walk, 0.0, chance) for walk, chance in settings.walk.items()]
+    paths += [(min(settings.walk), trend, chance) for trend, chance in settings.trend.items()]
+    sizes, chances, priors = [], [], []
+    for (walk, trend, chance), (noise, noise_chance), days in product(paths, settings.noise.items(), unit_noise):
+        sizes.append((walk, noise))
+        chances.append([chance * noise_chance])
+        priors.append(walk**2 * wandering + trend**2 * rising + noise**2 * unit_noise[days])
     fixed = np.zeros((2 * count, 2 * count))
     for _ in range(MOST_JUMPS + 1):
         posteriors = (condition(prior + fixed, information, shift, steps) for prior in priors)
         evidence, means, covariances, widenings = map(np.array, zip(*posteriors, strict=True))
-        weights = np.exp(evidence - evidence.max()) * chances[:, None] * np.append(1, np.full(count - 1, jump_odds))
+        weights = np.exp(evidence - evidence.max()) * chances * np.append(1, np.full(count - 1, jump_odds))
         weights /= weights.sum()
         if (by_jump := weights.sum(0))[0] > BEYOND_DOUBT:
             break
@@ -99,7 +106,7 @@ def infer_drift(periods: Periods, information: np.ndarray, shift: np.ndarray, se
     kept = [*range(count), -1]
     values, vectors = np.linalg.eigh(covariance[np.ix_(kept, kept)])
     # Geometric means, so that a history with no sign of drift is not widened by the chance of a large one.
-    walk, noise = np.exp(weights.sum(1) @ np.log(sizes)[:, :2]) ** 2
+    walk, noise = np.exp(weights.sum(1) @ np.log(sizes)) ** 2
     walk /= periods.span
     return Drift(
         periods.clock,

@@ -63,7 +63,7 @@ def _timelines(ledger: Ledger, site: np.ndarray) -> tuple[list[Timeline], list[p
         own, periods = np.flatnonzero(site == number), into_periods(timing.iloc[rows])
         item_of, items = distinct_rows(ledger.configurations[ITEM].iloc[own])
         item = item_of[np.searchsorted(own, configuration[rows])]
-        crowding, supplies = count_supply(item, periods.schedule, periods.schedule_weeks)
+        crowding, supplies = count_supply(item, periods)
         shares, usual = no_bid_shares(np.bincount(item, no_bid[rows]), np.bincount(item))
         timelines.append(Timeline(spells.take(rows), periods.period, item, crowding, periods, len(items)))
         records.append(items.join(supplies).assign(no_bid_share=shares, site_no_bid_share=usual))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from adapt_kedro.auctions.forecaster.ledger import distinct_rows
 from adapt_kedro.auctions.forecaster.movement import Movement, Timeline
-from adapt_kedro.auctions.forecaster.periods import WEEK, days
+from adapt_kedro.auctions.forecaster.periods import WEEK, Periods, days
 from adapt_kedro.auctions.forecaster.settings import SupplySettings
 from adapt_kedro.auctions.forecaster.supply import Supply, crowding
 
@@ -22,6 +22,8 @@ SITE_COLUMNS = {"site": str, "dated": bool} | dict.fromkeys(
 RECENT_WEEKS = 4
 # A new item has the usual supply of the busiest known one that costs at least this share of its price.
 LIKE_PRICE = 0.5
+# A week is partial if its items have, in the whole history, less than this share of the auctions that is usual.
+PARTIAL = 0.5
 # An elasticity counts as learned once its error is below this share of its prior's.
 LEARNED = 0.6
 
@@ -37,10 +39,10 @@ class Items(NamedTuple):
         """`records` has each site's items, with their SUPPLIES, `no_bid_share` and `site_no_bid_share`."""
         tables, sites = [], []
         for record, timeline, movement in zip(records, timelines, movements, strict=True):
-            periods = timeline.periods
+            periods, levels = timeline.periods, movement.item_levels
             learned = {
-                "level": movement.jumps[:, [-1]].toarray()[:, 0],
-                "level_variance": movement.jump_variances,
+                "level": levels.coming[levels.row],
+                "level_variance": levels.variance[levels.row],
                 "departure": movement.departures,
                 "departure_error": np.sqrt(movement.departure_variances),
             }
@@ -101,22 +103,27 @@ class Items(NamedTuple):
         for site, known in self.table.sort_values("retail_price").groupby("site"):
             own = listings["site"] == site
             busiest = np.maximum.accumulate(known["usual_supply"].to_numpy()[::-1])[::-1]
-            cheapest = np.searchsorted(known["retail_price"], LIKE_PRICE * listings.loc[own, "retail_price"])
-            like[own] = busiest[cheapest.clip(max=len(known) - 1)]
+            price = listings.loc[own, "retail_price"].clip(upper=known["retail_price"].max())
+            like[own] = busiest[np.searchsorted(known["retail_price"], LIKE_PRICE * price)]
         return like
 
 
-def count_supply(item: np.ndarray, week: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
-    """The crowding of each of a site's auctions, and the SUPPLIES of each item. Week 0 is the latest."""
-    cell, keys = pd.factorize(item.astype(np.int64) * len(lengths) + week)
-    (owner, when), auctions = np.divmod(keys, len(lengths)), np.bincount(cell)
-    weeks = lengths[when]
+def count_supply(item: np.ndarray, periods: Periods) -> tuple[np.ndarray, pd.DataFrame]:
+    """The crowding of each of a site's auctions, and the SUPPLIES of each of its items."""
+    lengths = periods.schedule_weeks
+    cell, keys = pd.factorize(item.astype(np.int64) * len(lengths) + periods.schedule)
+    (owner, week), auctions = np.divmod(keys, len(lengths)), np.bincount(cell)
+    # Without dates, a week that lacks most of the site's items was a part of an export, whose shares say nothing.
+    coverage = np.bincount(week, np.bincount(item)[owner])
+    whole = periods.dated | (coverage > PARTIAL * np.average(coverage, weights=lengths))
+    weeks = np.where(whole, lengths, np.maximum(lengths, 1))[week]
     supply = np.where(weeks < 1, 1 + (auctions - 1) / weeks, np.maximum(auctions / weeks, 1))
-    recent = lengths.cumsum() - lengths < RECENT_WEEKS
+    counted = whole[week] | (np.bincount(owner, whole[week]) == 0)[owner]
+    recent = whole & ((lengths * whole).cumsum() - lengths < RECENT_WEEKS)
     cells = pd.DataFrame(
-        {"auctions": auctions, "supply": supply, "log": auctions * np.log1p(supply), "recent": auctions * recent[when]}
-    ).groupby(owner)
+        {"auctions": auctions, "supply": supply, "log": auctions * np.log1p(supply), "recent": auctions * recent[week]}
+    )[counted].groupby(owner[counted])
     sums = cells.sum()
     columns = np.expm1(sums["log"] / sums["auctions"]), sums["recent"] / lengths[recent].sum()
     table = pd.concat([*columns, cells["supply"].min(), cells["supply"].max()], axis=1, keys=SUPPLIES)
-    return crowding(auctions, weeks, table["usual_supply"][owner].to_numpy())[cell], table
+    return (whole[week] * crowding(auctions, weeks, table["usual_supply"].to_numpy()[owner]))[cell], table

@@ -20,7 +20,8 @@ def infer_jumps(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The posterior mean of log λ, for each item and period; and its variance in the last period.
 
-    `jump_odds` are those of a jump between each period and the next, and `strength` is a.
+    `jump_odds` are those of a jump between each period and the next, and `strength` is a. An item stays as it was at
+    its last auction.
     """
     items, periods = ended.shape
     means, variances = np.empty((items, periods)), np.empty(items)
@@ -39,6 +40,7 @@ def _infer(
     shape, rate = (strength + running[stop] - running[start] for running in sums)
     prior = log_odds[start, None] + strength * np.log(strength) - gammaln(strength)
     evidence = prior + gammaln(shape) - shape * np.log(rate)
+    evidence[(expected[:, ::-1].cumsum(1)[:, ::-1] == 0).T[start]] = -np.inf
     before, after = np.zeros((2, periods + 1, items))
     for edge in range(1, periods + 1):
         before[edge] = np.logaddexp.reduce(before[:edge] + evidence[stop == edge])

@@ -2,7 +2,7 @@
 
     s = u(period) + w(item, period) + (β + b(item))·x
 
-u is the site's drift, w the item's own jumps, and x its crowding. All are learned from each auction's residual
+u is the site's drift, w the item's own level, and x its crowding. All are learned from each auction's residual
 H − δ: its cumulative hazard, less 1 if it ended. That has the mean 0 and the variance 1 under the model, and a further
 stretch Δs raises its mean by κ·Δs, where κ is the `weibull_shape` of its hazard.
 """
@@ -11,22 +11,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import polygamma
+from scipy.special import softmax
 
 from adapt_kedro.auctions.forecaster.drift import Drift, infer_drift
 from adapt_kedro.auctions.forecaster.exposure import Spells, Tally, tally
 from adapt_kedro.auctions.forecaster.hazards import Hazards
-from adapt_kedro.auctions.forecaster.jumps import infer_jumps
+from adapt_kedro.auctions.forecaster.item_levels import ItemLevels, update_item_levels
 from adapt_kedro.auctions.forecaster.periods import Periods
 from adapt_kedro.auctions.forecaster.regression import Regression
-from adapt_kedro.auctions.forecaster.settings import DriftSettings, ForecasterSettings, SupplySettings
+from adapt_kedro.auctions.forecaster.settings import ForecasterSettings, SupplySettings
 
 # The parts of s that may scale the hazard and not the time, and the most auctions on which they are compared.
 HAZARD_SHARES, MOST_COMPARED = (0.0, 0.5, 1.0), 50_000
-# An item with fewer endings cannot show a jump.
-FEWEST_ENDINGS = 10
-# The standard deviation by which an item's hazard may pass through one period, without having jumped.
-ITEM_NOISE = 0.1
+# The items' spread of elasticities is averaged over these multiples of its prior's median, with these weights.
+SPREADS, SPREAD_WEIGHTS = np.array([0.25, 0.5, 1, 2]), np.array([0.2, 0.3, 0.3, 0.2])
 
 
 class Timeline(NamedTuple):
@@ -55,16 +53,15 @@ class Timeline(NamedTuple):
 
 class Movement(NamedTuple):
     drift: Drift
-    jumps: sparse.csr_array
-    """w, with a row for each item."""
-    jump_variances: np.ndarray
-    """Those of each item's latest w."""
+    item_levels: ItemLevels
     elasticity: float
     """β."""
     elasticity_variance: float
     departures: np.ndarray
     """b."""
     departure_variances: np.ndarray
+    item_variance: float
+    """Var b, among the site's items."""
     hazard_share: float
     """ρ. Time is stretched by exp((1 − ρ)·s), and the hazard scaled by exp(−ρ·κ·s). For Weibull auctions these are the
     same. But where auctions tend to end at certain prices, only the hazard moves."""
@@ -76,12 +73,12 @@ class Movement(NamedTuple):
         zeros, periods = np.zeros(timeline.items), len(timeline.periods.clock)
         return cls(
             Drift.none(timeline.periods),
-            sparse.csr_array((timeline.items, periods)),
-            zeros,
+            ItemLevels.none(timeline.items, periods),
             settings.elasticity,
             settings.elasticity_spread**2,
             zeros,
             zeros + settings.item_spread**2,
+            settings.item_spread**2,
             0.0,
             sparse.csc_array((0, periods)),
         )
@@ -89,8 +86,7 @@ class Movement(NamedTuple):
     def stretches(self, timeline: Timeline) -> np.ndarray:
         """s."""
         by_supply = (self.elasticity + self.departures[timeline.item]) * timeline.crowding
-        by_jumps = self.jumps[timeline.item, timeline.period] if self.jumps.nnz else 0
-        return self.drift.stretch[timeline.period] + by_jumps + by_supply
+        return self.drift.stretch[timeline.period] + self.item_levels.at(timeline.item, timeline.period) + by_supply
 
     def tally(self, timeline: Timeline, theory: np.ndarray, shapes: np.ndarray) -> Tally:
         """The endings and exposure with s taken out. `theory` and κ have a value for each configuration."""
@@ -135,7 +131,11 @@ def update_movement(
     residuals = Residuals.of(movement, timeline, hazards)
     movement = _update_drift_and_elasticity(movement, timeline, residuals, precision, level, settings)
     if settings.drift is not None and len(timeline.periods.clock) > 1:
-        movement = _update_jumps(movement, timeline, Residuals.of(movement, timeline, hazards), settings.drift)
+        residuals = Residuals.of(movement, timeline, hazards)
+        levels = update_item_levels(
+            movement.item_levels, timeline.item, timeline.period, residuals, timeline.periods, settings.drift
+        )
+        movement = movement._replace(item_levels=levels)
     return movement._replace(hazard_share=_likeliest_share(movement, timeline, hazards))
 
 
@@ -176,7 +176,7 @@ def _update_drift_and_elasticity(
     mean_crowding = by_item(weight * timeline.crowding) / by_item(weight).clip(min=1e-12)
     slope = residuals.shape * (timeline.crowding - mean_crowding[item])
     own_information = by_item(weight * slope**2)
-    told = 1 / (1 + supply.item_spread**2 * own_information)
+    told = 1 / (1 + movement.item_variance * own_information)
     entries = np.column_stack([residuals.shape, slope * told[item]]).ravel()
     columns = np.column_stack([timeline.period, np.full(len(item), periods)]).ravel()
     design = sparse.csr_array((entries, columns, np.arange(0, len(entries) + 1, 2)), (len(item), periods + 1))
@@ -200,18 +200,34 @@ def _update_drift_and_elasticity(
         drift = infer_drift(timeline.periods, of_drift, shift[:-1] - coupling * elasticity, settings.drift)
     elasticity -= variance * coupling @ drift.stretch
     variance += ((variance * coupling @ drift.root[:-1]) ** 2).sum()
-    # Each b is the ridge estimate from what the new u and β leave.
+    # Each b follows from what the new u and β leave.
     moved = residuals.shape * (drift.stretch - movement.drift.stretch)[timeline.period]
     left = by_item(slope * (excess - weight * moved))
     left += own_information * (movement.departures + movement.elasticity - elasticity)
+    departures, departure_variances, item_variance = infer_departures(left, own_information, supply.item_spread)
     return movement._replace(
         drift=drift,
         elasticity=float(elasticity),
         elasticity_variance=float(variance),
-        departures=supply.item_spread**2 * told * left,
-        departure_variances=supply.item_spread**2 * told,
+        departures=departures,
+        departure_variances=departure_variances,
+        item_variance=item_variance,
         pulls=sparse.csc_array(sums[:, :-1]),
     )
+
+
+def infer_departures(
+    shifts: np.ndarray, information: np.ndarray, spread: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The means and variances of the items' b ~ N(0, σ²), and σ², given the log-likelihoods shift·b − ½·information·b².
+
+    v = σ² / (1 + σ²·information),    b ~ N(v·shift, v),    log evidence = ½·Σ (v·shift² − log(1 + σ²·information))
+    """
+    priors = (spread * SPREADS[:, None]) ** 2
+    evidence = (shifts**2 * priors / (1 + priors * information) - np.log1p(priors * information)).sum(1) / 2
+    prior = float(softmax(evidence + np.log(SPREAD_WEIGHTS)) @ priors[:, 0])
+    variances = prior / (1 + prior * information)
+    return variances * shifts, variances, prior
 
 
 def _with_noise(information: np.ndarray, shift: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -228,29 +244,6 @@ def _narrowness(timeline: Timeline, weight: np.ndarray) -> np.ndarray:
 
     cells = sparse.csr_array((weight, (timeline.item, timeline.period)), (timeline.items, len(timeline.periods.clock)))
     return (concentration(cells) - concentration(cells.sum(1))).clip(min=0)
-
-
-def _update_jumps(movement: Movement, timeline: Timeline, residuals: Residuals, settings: DriftSettings) -> Movement:
-    """w = −(log λ − its mean over the item's auctions) / κ, as that mean belongs to the item's θ₀."""
-    periods = timeline.periods
-    shape = timeline.items, len(periods.clock)
-    active = np.flatnonzero(np.bincount(timeline.item, residuals.ended, timeline.items) >= FEWEST_ENDINGS)
-    ended, expected, shapes = (
-        sparse.csr_array((values, (timeline.item, timeline.period)), shape)[active].toarray()
-        for values in (residuals.ended, residuals.expected, residuals.ended * residuals.shape)
-    )
-    shapes = shapes.sum(1, keepdims=True) / ended.sum(1, keepdims=True)
-    expected *= np.exp(shapes * movement.jumps[active].toarray())
-    # Against the item's own average, and with no period counting for more than its noise allows.
-    credit = 1 / (1 + ITEM_NOISE**2 * ended)
-    expected *= credit * (credit * ended).sum(1, keepdims=True) / (credit * expected).sum(1, keepdims=True)
-    odds, strength = settings.item_jump_rate * np.diff(periods.clock) / periods.week, settings.item_jump_size**-2
-    logs, latest = infer_jumps(credit * ended, expected, odds, strength)
-    logs -= (logs * ended).sum(1, keepdims=True) / ended.sum(1, keepdims=True)
-    spread = sparse.eye_array(timeline.items, format="csr")[:, active]
-    # Less the variance that it would have with no jump, which θ₀ has already.
-    further = (latest - polygamma(1, strength + (credit * ended).sum(1))).clip(min=0) / shapes[:, 0] ** 2
-    return movement._replace(jumps=spread @ sparse.csr_array(-logs / shapes), jump_variances=spread @ further)
 
 
 def _likeliest_share(movement: Movement, timeline: Timeline, hazards: Hazards) -> float:

@@ -22,7 +22,7 @@ from adapt_kedro.auctions.records import theory_bids
 
 MOST_THREADS = 8
 # A product is wholly familiar at the first of these cosines to the nearest known one, and not at all at the second.
-FAMILIAR, UNFAMILIAR = 0.8, 0.4
+FAMILIAR, UNFAMILIAR = 0.8, 0.5
 
 
 class Prediction(NamedTuple):

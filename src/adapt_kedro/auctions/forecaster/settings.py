@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from adapt_kedro.learning.options import Options
 
@@ -71,10 +71,12 @@ class LengthScales(Options):
 
 
 class DriftSettings(Options):
-    """The prior of a site's level over time. Each mapping is from a standard deviation to its prior probability."""
+    """The prior of a site's level over time. Each mapping is from a standard deviation to its prior weight."""
 
     walk: dict[PositiveFloat, PositiveFloat] = {0.01: 0.5, 0.03: 0.25, 0.1: 0.15, 0.3: 0.07, 1.0: 0.03}  # noqa: RUF012
     """How far the level wanders over the length of the history."""
+    trend: dict[PositiveFloat, PositiveFloat] = {0.15: 0.08, 0.5: 0.12}  # noqa: RUF012
+    """How far it rises or falls steadily in that time, instead."""
     noise: dict[PositiveFloat, PositiveFloat] = {0.005: 0.6, 0.03: 0.2, 0.06: 0.12, 0.15: 0.08}  # noqa: RUF012
     """How far one week departs from the level, and then returns."""
     noise_days: tuple[PositiveFloat, ...] = Field(default=(0.25, 2.5), min_length=1)
@@ -85,10 +87,14 @@ class DriftSettings(Options):
     """The prior probability of one more such change, anywhere in the history."""
     listing_surprise: float = Field(default=1.5, ge=0)
     """The standard deviation by which a period's only item may depart from the site's level."""
-    item_jump_rate: PositiveFloat = 0.005
+    item_jump_rate: PositiveFloat = 0.003
     """The chance that an item's own level jumps in a given week."""
-    item_jump_size: PositiveFloat = 0.8
+    item_jump_size: PositiveFloat = 1.0
     """The standard deviation of the log of its hazard, among the spans between its jumps."""
+    item_swing: dict[NonNegativeFloat, PositiveFloat] = {0.0: 0.5, 0.1: 0.25, 0.2: 0.15, 0.4: 0.1}  # noqa: RUF012
+    """How far an item departs from its own level, and then returns."""
+    item_swing_weeks: PositiveFloat = 4.0
+    """The time in which that fades."""
 
 
 class SupplySettings(Options):
@@ -98,8 +104,8 @@ class SupplySettings(Options):
     """Its mean. Where a history cannot show dilution, twice the supply is taken to cost each auction a fifth."""
     elasticity_spread: float = Field(default=0.2, ge=0)
     """The standard deviation of a site's. With this, `elasticity` and `item_spread` at 0, supply has no effect."""
-    item_spread: float = Field(default=0.15, ge=0)
-    """The standard deviation by which an item's departs from its site's."""
+    item_spread: float = Field(default=0.12, ge=0)
+    """The standard deviation by which an item's departs from its site's, until the site's own is learned."""
 
 
 class ForecasterSettings(Options):
@@ -114,9 +120,9 @@ class ForecasterSettings(Options):
     """Scoring steps on each site's variances. With 0 they stay at their prior medians."""
     shared_across_sites: float = Field(default=0.5, ge=0, le=1)
     """The correlation of each term between two sites."""
-    price_walk: float = Field(default=0.3, ge=0)
+    price_walk: float = Field(default=0.35, ge=0)
     """Beyond a site's prices, the level is a random walk with this standard deviation over one unit of log price."""
-    new_kind: float = Field(default=0.3, ge=0)
+    new_kind: float = Field(default=0.4, ge=0)
     """The standard deviation of the log mean that all the products unlike any known one share."""
     shape_functions: int = Field(default=23, ge=0, le=27)
     """How many functions of time give the hazard its shape. With 0, hazards are proportional to theory's."""
