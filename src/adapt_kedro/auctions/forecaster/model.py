@@ -233,9 +233,8 @@ class Forecaster:
         model = cls(*(description[name] for name in ("seed", "encoder", "data")))
         if saved.format_version < storage.FORMAT_VERSION:
             logger.warning(
-                "The model in %s has format %d, and was refitted from the history that it holds. Its forecasts differ "
+                "This model has format %d, and was refitted from the history that it holds. Its forecasts differ "
                 "from those of the release that saved it. Save or update it to keep the refit.",
-                folder,
                 saved.format_version,
             )
             model._posterior = fit_posterior(*storage.history_of(saved), settings, model.seed)

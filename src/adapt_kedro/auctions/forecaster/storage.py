@@ -119,8 +119,10 @@ def unpack(saved: Saved) -> Posterior:
 
 
 def settings_of(saved: Saved) -> ForecasterSettings:
-    """Format 1 has none, and format 2 lacks the newer ones."""
-    return ForecasterSettings(**saved.description["settings"]) if saved.format_version > 1 else ForecasterSettings()
+    """Format 1 has none. Format 2 lacks the newer ones, and wrote out a default that has since changed."""
+    settings = saved.description["settings"] if saved.format_version > 1 else {}
+    outdated = [("price_walk", 0.3)] if saved.format_version == 2 else []
+    return ForecasterSettings(**{name: value for name, value in settings.items() if (name, value) not in outdated})
 
 
 def history_of(saved: Saved) -> tuple[Ledger, pd.DataFrame]:
