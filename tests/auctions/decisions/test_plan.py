@@ -113,6 +113,13 @@ def test_the_rules_of_one_item_dilute_each_other(dated):
         np.testing.assert_allclose(twice[column].groupby(level=0).sum(), once[column])
 
 
+def test_a_site_is_planned_from_its_own_usual_schedule(dated, history):
+    model = Forecaster().fit(pd.concat([history.assign(site="a"), history[::3].assign(site="b")]), VECTORS)
+    alone, among = plan(dated, candidates(), VECTORS), plan(model, candidates(site="a"), VECTORS)
+    np.testing.assert_allclose(among["usual_quantity"], alone["usual_quantity"])
+    np.testing.assert_allclose(among["quantity"], alone["quantity"], atol=3)
+
+
 def test_a_limit_on_the_chance_of_a_loss_is_kept_at_a_price(dated):
     bold, safe = (plan(dated, candidates(), VECTORS, auctions=3, loss_chance=limit) for limit in (None, 0.02))
     assert total(dated, safe)["loss_probability"] <= 0.02 < total(dated, bold)["loss_probability"]

@@ -19,8 +19,9 @@ def recent_auctions(model: Forecaster, terms: pd.DataFrame, item: np.ndarray) ->
     if auctions.empty:
         return np.zeros(len(terms))
     stated = [name for name in covariates_of(model) if name in terms and terms[name].notna().any()]
-    named_site = "site" in auctions and "site" in terms and (terms["site"] != "").all()
-    keys = [*CONFIGURATION, *stated, *["site"] * named_site]
+    keys = [*CONFIGURATION, *stated]
+    if "site" in auctions and "site" in terms and (terms["site"] != "").all():
+        keys.append("site")
     kind = terms.groupby(keys, dropna=False, observed=True).ngroup().to_numpy()
     kinds = terms[keys].assign(_kind=kind, _item=item).drop_duplicates("_kind")
     latest = auctions[keys].iloc[np.argsort(moments(auctions), kind="stable")].merge(kinds)
