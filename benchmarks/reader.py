@@ -1,4 +1,4 @@
-"""Times reading and checking a large history in several forms: `python benchmarks/reader.py [--rows N]`."""
+"""Times reading a large history in several forms, and reconciling it: `python benchmarks/reader.py [--rows N]`."""
 
 import argparse
 import tempfile
@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from adapt_kedro.auctions.forecaster.ledger import Ledger
 from adapt_kedro.auctions.reader import check_auctions, read_auctions
+from adapt_kedro.auctions.records import local_times
 from adapt_kedro.errors import InputError
 from adapt_kedro.files import write_xlsx
 
@@ -76,7 +78,9 @@ def measure(name: str, read: Callable[[], pd.DataFrame], history: pd.DataFrame) 
     wall, cpu = time.perf_counter(), time.process_time()
     auctions = read()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    pd.testing.assert_frame_equal(auctions[history.columns], history, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        auctions.assign(date=local_times(auctions))[history.columns], history, check_dtype=False
+    )
     print(f"{name:<28}{len(history):>12,} rows{cpu:9.3f} s CPU{wall:9.3f} s wall")
     return cpu
 
@@ -86,6 +90,16 @@ def measure_refusal(path: Path) -> None:
     with suppress(InputError):
         read_auctions(path, covariates=["timer"])
     print(f"{'  with a column missing':<45}{time.process_time() - cpu:9.3f} s CPU")
+
+
+def measure_reconciling(history: pd.DataFrame) -> None:
+    """A week's export, half of which the books have."""
+    week = len(history) // 100
+    numbered = check_auctions(history.sort_values("date").assign(auction_id=np.arange(len(history))))
+    for name, auctions in (("by id", numbered), ("by time", numbered.drop(columns="auction_id"))):
+        ledger, cpu = Ledger.empty([]).extended(auctions[:-week], "history"), time.process_time()
+        assert len(ledger.extended(auctions[-2 * week :], "week").auctions) == len(history)
+        print(f"{f'reconciling {name}':<28}{2 * week:>12,} rows{time.process_time() - cpu:9.3f} s CPU")
 
 
 def main() -> None:
@@ -105,6 +119,7 @@ def main() -> None:
         measure_refusal(path)
     for frame in (history, history.head(100)):
         measure("DataFrame", partial(check_auctions, frame), frame)
+    measure_reconciling(history)
     print(f"Slowest file: {max(seconds):.2f} s. The target for a million rows is {TARGET_SECONDS:g} s.")
 
 

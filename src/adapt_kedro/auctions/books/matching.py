@@ -107,10 +107,11 @@ def _match_by_bids(ours: pd.DataFrame, theirs: pd.DataFrame, running: pd.DataFra
     run = pair_opening_run(ours, theirs, running)
     # Only the books lack ids and dates, as those of release 0.1.0 do: nobody could trim the export to fit them.
     is_well_marked = ((theirs["id"] != "") | (theirs["precision"] > UNDATED)).all()
-    if len(run) and is_well_marked and pair_beyond_chance(*unpaired(ours, theirs, run)).empty:
+    is_all = len(run) > 0 and pair_beyond_chance(*unpaired(ours, theirs, run)).empty
+    if is_all and is_well_marked:
         matches.add(run)
     else:
-        matches.suspected = pd.concat([matches.suspected, run if len(run) and alike.empty else alike])
+        matches.suspected = pd.concat([matches.suspected, run if is_all or alike.empty else alike])
 
 
 def _pair_running(
