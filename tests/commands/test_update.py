@@ -148,9 +148,11 @@ def test_after_a_rollback_no_page_describes_the_abandoned_model_as_current(here)
 
     run("update corrections.csv")
     run("forecast listings.csv")
+    as_written = stored("train.report")
     assert "now version 1" in run("rollback")
     assert len(Forecaster.load("data/train/model").auctions) == 200
     assert out_of_date() == {"train": 1, "forecast": 1}
     assert run("rollback 2 --json")["version"] == 2
     assert out_of_date() == {"train": 0, "forecast": 0}
+    assert stored("train.report") == as_written
     assert [model["current"] for model in run("models --json")["models"]] == [False, True]

@@ -44,7 +44,7 @@ def rollback(version: int | None, data_dir: str | None, env: str | None, as_json
         click.echo(json.dumps(_as_record(restored)))
     elif not quiet:
         click.echo(f"The model in use is now version {restored.number}, of {restored.data}.")
-        click.echo("The pages of other models now say that they are out of date. Run forecast again to renew yours.")
+        click.echo("Pages made with another model now say that they are out of date. Run forecast again to renew it.")
 
 
 def _as_record(version: ModelVersion) -> dict[str, Any]:

@@ -13,7 +13,7 @@ NEW, KNOWN, FINISHED, CORRECTED, WITHDRAWN, CONFLICT = OUTCOMES = (
     *("new", "known", "finished", "corrected", "withdrawn"),
     "in conflict",
 )
-NEVER_COUNTED = "cancelled, and never counted"
+TAKEN_OUT = "cancelled, and taken out"
 # When an auction took place is told by these, where it has no date.
 ARRIVAL = ["batch", "sequence"]
 
@@ -29,7 +29,7 @@ def enter(
     rows = pd.DataFrame({"outcome": NEW, "reason": ""}, export.index, dtype=TEXT)
     as_of = export["date"][export["finished"] | export["cancelled"]].max() if "date" in export else pd.NaT
     if export["cancelled"].any():
-        rows[export["cancelled"]] = WITHDRAWN, NEVER_COUNTED
+        rows[export["cancelled"]] = WITHDRAWN, "cancelled, and never counted"
         export = export.assign(as_of=pd.Series(as_of, export.index, "datetime64[us]").where(export["cancelled"]))
     if known.empty:
         return export.reset_index(drop=True), rows
@@ -72,8 +72,9 @@ def _merged(
     changes = _changes(old, entries, [*CONFIGURATION, *covariates, "income_per_bid"], was_running)
 
     cases = [
-        (stays_out, KNOWN, np.where(new["cancelled"], "", "stays cancelled")),
-        (new["cancelled"], WITHDRAWN, "cancelled, and taken out"),
+        (old["cancelled"] & new["cancelled"], KNOWN, ""),
+        (stays_out, WITHDRAWN, "cancelled in another export, which is no older; accept this one to bring it back"),
+        (new["cancelled"], WITHDRAWN, TAKEN_OUT),
         (restored, CORRECTED, "no longer cancelled"),
         (outdated, KNOWN, ""),
         (was_running & new["finished"], FINISHED, changes),

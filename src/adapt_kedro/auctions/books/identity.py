@@ -59,7 +59,10 @@ def respelt(table: pd.DataFrame, books: pd.DataFrame, covariates: Iterable[str])
 
 def _respelt(values: pd.Series, known: pd.Series, keys: Keys) -> pd.Series:
     codes, distinct = pd.factorize(values)
-    spellings = pd.Series([*known.dropna().unique(), *distinct], dtype=TEXT)
+    in_books = known.dropna().unique()
+    if pd.Index(distinct, dtype=TEXT).isin(in_books).all():
+        return values
+    spellings = pd.Series([*in_books, *distinct], dtype=TEXT)
     first = spellings.groupby(keys(spellings)).transform("first").array[len(spellings) - len(distinct) :]
     if (first == pd.array(distinct, dtype=TEXT)).all():
         return values

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.books.entries import NEVER_COUNTED, NEW, WITHDRAWN
+from adapt_kedro.auctions.books.entries import NEW, TAKEN_OUT
 from adapt_kedro.auctions.decisions.review import UNCHANGED, Review, review
 from adapt_kedro.auctions.forecaster.ledger import Reconciliation
 from adapt_kedro.auctions.forecaster.model import Forecaster
@@ -184,14 +184,13 @@ def summarise(
 ) -> dict[str, Any]:
     """What --json prints. The console gets the same in words."""
     books = model.ledger.auctions
-    withdrawn = reconciliation["outcome"] == WITHDRAWN
     summary = {
         "data": model.data,
         "source": reconciliation["data"].iloc[0],
         "update": training.update,
         "synthetic": Provenance.of(model).is_synthetic,
         **{name: int(count) for name, count in model.batches.iloc[-1].items()},
-        "taken_out": int((withdrawn & (reconciliation["reason"] != NEVER_COUNTED)).sum()),
+        "taken_out": int((reconciliation["reason"] == TAKEN_OUT).sum()),
         "left_out": len(auctions) - len(reconciliation),
         "set_aside": len(set_aside),
         "too_long": len(too_long),
