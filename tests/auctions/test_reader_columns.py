@@ -289,6 +289,8 @@ def test_whole_numbers_with_gaps_stay_exact_and_odd_columns_do_no_harm():
     own = read_listings(CASES / "books/long_ids.parquet")
     assert own["auction_id"].astype("str").fillna("").tolist() == ids
     assert own.loc[1, ["tags", "photo"]].tolist() == ['["a", "b"]', "ffd8"]
+    queried = pd.read_csv(CASES / "books/listings.csv")[:2].assign(EAN=[4006381333931, None])
+    assert read_listings(queried)["EAN"].astype("str").fillna("").tolist() == ["4006381333931", ""]
     with pytest.raises(InputError, match="auction_id has lost digits"):
         check_auctions(pd.read_parquet(CASES / "books/long_ids.parquet"))
 

@@ -41,6 +41,12 @@ def _as_typed(cells: pd.Series) -> pd.Series:
     cells = cells.reset_index(drop=True)
     if cells.dtype == TEXT:
         return cells.mask(cells == "", None)
+    if (
+        cells.dtype == float
+        and cells.hasnans
+        and (cells.abs() < 2**53).sum() == (cells % 1 == 0).sum() == cells.count()
+    ):
+        return cells.astype("Int64")  # A query turns whole numbers with a gap into floats.
     if cells.dtype != object:
         return cells
     cells = pd.Series([_single(cell) for cell in cells], dtype=object)

@@ -77,6 +77,7 @@ def test_ids_that_differ_only_in_spelling_stay_apart_where_the_books_hold_both()
     both = listing(auction_id=["7", "007"], duration=[10, 20])
     after = ledger_of(both, both[1:].assign(duration=21))
     assert after.auctions.set_index("auction_id")["duration"].to_dict() == {"7": 10, "007": 21}
+    assert ledger_of(both[:1], both[:1].assign(auction_id="7.0")).auctions["auction_id"].tolist() == ["7"]
 
 
 def test_ids_that_do_not_identify_auctions_are_asked_about():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.books.identity import at_the_same_time, precision, seconds
+from adapt_kedro.auctions.books.identity import at_the_same_time, id_keys, precision, seconds
 from adapt_kedro.auctions.records import CONFIGURATION
 from adapt_kedro.files.cells import TEXT
 
@@ -61,7 +61,8 @@ def _merged(
     entries = new.fillna(old.drop(columns=["as_of", *ARRIVAL], errors="ignore"))
     if "auction_id" in entries:
         # Without an id, the row that finishes a running auction may really be a like one's.
-        entries["auction_id"] = new["auction_id"].where((new["auction_id"] != "") | progressed, old["auction_id"])
+        stays = ((new["auction_id"] == "") & ~progressed) | (id_keys(new["auction_id"]) == id_keys(old["auction_id"]))
+        entries["auction_id"] = old["auction_id"].where(stays, new["auction_id"])
     for name in entries.columns.intersection(ARRIVAL):
         entries[name] = new[name].where(progressed, old[name])
     if "date" in entries:
