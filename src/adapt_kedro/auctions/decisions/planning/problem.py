@@ -83,7 +83,7 @@ class Problem:
         auctions = max(_usual_total(forecast.supply, limits.days), int(least.sum()))
         auctions = auctions if limits.auctions is None else limits.auctions
 
-        mix = np.nan_to_num(forecast.supply.usual) * share
+        mix = np.nan_to_num(forecast.supply.usual / forecast.supply.weeks) * limits.days / 7 * share
         filled = auctions * shares(mix, np.zeros_like(item))
         # Without dates, only the mix is known.
         usual = np.where(forecast.supply.record["dated"], mix, filled * (mix > 0))

@@ -56,7 +56,8 @@ def _by_total(problem: Problem, caution: float, scale: float) -> list[np.ndarray
     def shortfall(total: float) -> float:
         if (whole := round(total)) not in found:
             found[whole] = _solve(problem, whole, caution, scale)
-        return np.inf if found[whole] is None else -merit(found[whole])
+        quantity = found[whole]
+        return np.inf if quantity is None else -merit(quantity)
 
     fewest, most = problem.least.sum(), _most_auctions(problem)
     if most > fewest and shortfall(most) >= shortfall(most - max(0.02 * most, 1)):

@@ -28,8 +28,8 @@ Function = Callable[[pd.DataFrame, pd.DataFrame], Any]
 class Estimator(Protocol):
     """`predict` returns something with `cdf(n)`. Both get `embeddings`, and `predict` gets `days`, if named."""
 
-    fit: Callable[..., Any]
-    predict: Callable[..., Any]
+    def fit(self, *arguments: Any, **named: Any) -> Any: ...
+    def predict(self, *arguments: Any, **named: Any) -> Any: ...
 
 
 def fit_and_forecast(
@@ -50,7 +50,7 @@ def fit_and_forecast(
     return pd.concat(bids), pd.DataFrame(ranges, columns=RANGE, dtype=float).astype({"stretch": int})
 
 
-def ask(name: str, model: Function, past: pd.DataFrame, listings: pd.DataFrame) -> pd.DataFrame:
+def ask(name: str, model: object, past: pd.DataFrame, listings: pd.DataFrame) -> pd.DataFrame:
     if not callable(model):
         raise InputError(
             f"The model {name!r} must be a Forecaster, or a function of (past, listings), or have fit and predict."

@@ -57,7 +57,11 @@ def backtest_revenue(
     A model named "ADAPT+" takes the default one's place.
     """
     names = [covariates] if isinstance(covariates, str) else list(covariates)
-    methods = {OURS: Forecaster(covariates=names), BASELINE: recent_average, **(models or {})}
+    methods: dict[str, Estimator | Function] = {
+        OURS: Forecaster(covariates=names),
+        BASELINE: recent_average,
+        **(models or {}),
+    }
     line = timeline(_each_once(history, names), rolling or Rolling())
     if not len(line.starts):
         raise TooShortError(
@@ -66,7 +70,7 @@ def backtest_revenue(
         )
     actual, forecasts, ranges = _actual(line), [], []
     for name, model in methods.items():
-        if isinstance(model, Estimator) and not callable(model):
+        if isinstance(model, Estimator):
             bids, totals = _roll(name, model, line, embeddings, compute)
             ranges.append(totals.assign(method=name))
         else:
