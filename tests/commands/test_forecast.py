@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from adapt_kedro import Forecaster, forecast_total, open_catalog, read_listings
+from adapt_kedro import Forecaster, forecast_total, read_listings
 from adapt_kedro.auctions.reports.glossary import TERMS
 from adapt_kedro.cli import adapt_kedro
 
@@ -23,7 +23,7 @@ def run(line, status=0):
 
 
 def stored(name):
-    return open_catalog(data_dir="data").load(name)
+    return pd.read_parquet(f"data/forecast/{name}.parquet")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -56,7 +56,7 @@ def test_page_workbook_json_and_python_give_one_total(here, open_page):
         assert sheets["Summary"].set_index("Summary")["Value"][name] == expected
     typed = pd.read_csv("listings.csv", dtype=str)["SKU"].tolist()
     assert sheets["Listings"]["SKU"].tolist() == typed == stored("forecasts")["SKU"].tolist()
-    assert stored("forecast.explanations")["duration_mean"].tolist() == pytest.approx(
+    assert stored("explanations")["duration_mean"].tolist() == pytest.approx(
         stored("forecasts")["duration_mean"].tolist(), rel=1e-3
     )
 
@@ -66,7 +66,7 @@ def test_the_biggest_loser_is_that_of_the_whole_quantity():
     assert f"The biggest loser is {rows['product'].iloc[1]}" in run("forecast losers.csv")
 
 
-def test_a_live_export_is_its_live_auctions_the_worst_first(here, open_page):
+def test_a_live_export_is_its_live_auctions_the_worst_first(here):
     rows = known(status=["live", "live", "ended"], bids=[310, 12, 500], cost=[1, 9000, 1])
     rows.to_csv("now.csv", index=False)
     said = run("forecast now.csv --next-bids 20")
@@ -74,7 +74,7 @@ def test_a_live_export_is_its_live_auctions_the_worst_first(here, open_page):
     assert "Left out: 1 row" in said
     assert said.index(rows["product"].iloc[1]) < said.index(rows["product"].iloc[0])
     assert (stored("forecasts")["duration_p10"] >= [310, 12]).all()
-    assert "ends within 20 bids" in open_page(here / "data/forecast/report.html")
+    assert "ends within 20 bids" in (here / "data/forecast/report.html").read_text(encoding="utf-8")
 
 
 def test_an_unused_column_that_looks_like_a_cost_is_named():
@@ -86,10 +86,11 @@ def test_an_unused_column_that_looks_like_a_cost_is_named():
 def test_a_what_if_is_the_first_sentence():
     known(quantity=[10, 10]).to_csv("week_ahead.csv", index=False)
     said = run("forecast week_ahead.csv --from 2027-03-29 --what-if bid_fee=0.66")
-    change = stored("forecast.total_json")["what_if"]
+    change = json.loads(Path("data/forecast/total.json").read_text(encoding="utf-8"))["what_if"]
     assert change["revenue_change_p10"] < change["revenue_change"] < change["revenue_change_p90"]
     assert said.index("With bid fee 0.66, revenue from 29 March to 4 April 2027") < said.index("These 20 auctions")
     assert "All of this rests on theory" in said
+    assert not Path("data/record").exists()
 
 
 def test_a_schedule_of_no_auctions():

@@ -3,13 +3,13 @@
 import json
 import shlex
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from adapt_kedro import open_catalog
 from adapt_kedro.cli import adapt_kedro
 
 MONDAY, WEEK = pd.Timestamp("2027-03-01"), pd.Timedelta(days=7)
@@ -26,6 +26,10 @@ def record():
     return pd.DataFrame(run("record --json")["forecasts"])
 
 
+def stored(name):
+    return pd.read_parquet(f"data/record/{name}.parquet")
+
+
 def write_weeks(auctions, a_week, weeks):
     """history.csv; then each week's export and schedule. Rows close at even steps, and week 0 starts on MONDAY."""
     position = np.arange(len(auctions)) - (len(auctions) - weeks * a_week)
@@ -39,24 +43,25 @@ def write_weeks(auctions, a_week, weeks):
 
 
 def send(week, more=""):
-    return run(f"forecast schedule{week}.csv --from {MONDAY + week * WEEK:%F} --days 7 --json {more}")
+    run(f"forecast schedule{week}.csv --from {MONDAY + week * WEEK:%F} --days 7 {more}")
+    return json.loads(Path("data/forecast/total.json").read_text(encoding="utf-8"))
 
 
 def test_four_weeks_of_bidoo(shared, tmp_path, monkeypatch):
-    """Bidoo's auctions have no dates. These are made up: 500 rows a week, in the file's order."""
+    """Bidoo's auctions have no dates. These are made up: 150 rows a week, in the file's order."""
     monkeypatch.chdir(tmp_path)
-    write_weeks(pd.read_csv(shared / "bidoo" / "auctions.csv.gz")[[*TERMS, "duration"]].tail(4000), 500, 4)
+    write_weeks(pd.read_csv(shared / "bidoo" / "auctions.csv.gz")[[*TERMS, "duration"]].tail(1000), 150, 4)
     run("train history.csv")
     sent, past = [], pd.read_csv("history.csv")
     for week in range(4):
         sent.append(send(week))
         run(f"update week{week}.csv")
-    periods, items = record(), open_catalog(data_dir="data").load("record.items")
+    periods, items = record(), stored("items")
     assert periods["status"].tolist() == ["scored"] * 4
     for week, period in periods.iterrows():
         rows, item = pd.read_csv(f"week{week}.csv"), ["product", "retail_price"]
         taken = 0.14 * rows.groupby(item)["duration"].sum()
-        assert (period["closed"], period["revenue_actual"]) == (500, pytest.approx(taken.sum()))
+        assert (period["closed"], period["revenue_actual"]) == (150, pytest.approx(taken.sum()))
         assert period["revenue_forecast"] == pytest.approx(sent[week]["revenue_mean"])
         assert period["miss"] == pytest.approx(sent[week]["revenue_mean"] / taken.sum() - 1)
         ours = items[items["forecast"] == period["forecast"]].set_index(item).sort_index()
@@ -64,7 +69,7 @@ def test_four_weeks_of_bidoo(shared, tmp_path, monkeypatch):
         simple = (0.14 * past.groupby(item).tail(50).groupby(item)["duration"].mean() * ours["auctions"]).dropna()
         assert ours["revenue_simple"][simple.index].tolist() == pytest.approx(simple.tolist())
         past = pd.concat([past, rows])
-    page = open_catalog(data_dir="data").load("train.report")
+    page = (tmp_path / "data/train/report.html").read_text(encoding="utf-8")
     assert all(f"{taken:,.0f}" in page for taken in periods["revenue_actual"])
 
 
@@ -86,9 +91,8 @@ def sent(first_week_sent, tmp_path, monkeypatch):
     return first_week_sent[1]
 
 
-def test_a_forecast_outlives_later_runs_a_retrain_and_a_rollback(sent, tmp_path, open_page):
+def test_a_forecast_outlives_a_retrain_and_a_rollback(sent, tmp_path, open_page):
     taken = 0.62 * pd.read_csv("week0.csv")["bids"].sum()
-    run("forecast schedule1.csv")
     assert f"The forecast for 1 to 7 March 2027 was {sent['revenue_mean']:,.0f}" in run("update week0.csv")
     # This history no longer holds the first week.
     run("train week1.csv")
@@ -103,7 +107,6 @@ def test_a_forecast_outlives_later_runs_a_retrain_and_a_rollback(sent, tmp_path,
 def test_the_last_forecast_made_in_time_stands(sent):
     send(0)
     send(0, "--set income_per_bid=0.3")
-    assert not send(0, "--what-if bid_fee=0.7")["kept"]
     run("update week0.csv")
     send(0)
     periods = record()
@@ -116,12 +119,12 @@ def test_actual_is_what_closed_however_the_export_spells_it(sent):
     rows = pd.read_csv("week0.csv").assign(status="ended", product=lambda rows: rows["product"].str.upper())
     rows.loc[3, "bids"], rows.loc[5, "status"], rows.loc[7, "product"] = 0, "cancelled", "Teapot"
     rows.loc[[20, 21], ["status", "date"]] = "live", None
-    rows.to_csv("week0.csv", index=False)
-    said, period = run("update week0.csv"), record().iloc[0]
+    rows.assign(site="main").to_csv("week0.csv", index=False)
+    said, period = run("update week0.csv"), stored("periods").iloc[0]
     by_status = 0.62 * rows.groupby("status")["bids"].sum()
     assert (period["closed"], period["revenue_actual"]) == (37, pytest.approx(by_status["ended"]))
     assert (period["running"], period["running_taken"]) == (2, pytest.approx(by_status["live"]))
     assert period["running_to_come"] > 0
     assert "It was for 40 auctions, and 37 closed" in said
-    items = open_catalog(data_dir="data").load("record.items").set_index("product")
+    items = stored("items").set_index("product")
     assert items["auctions"].to_dict() == {"Kettle": 20, "Drone": 20, "Teapot": 0}

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ _FORMULA_START = re.compile(r"^(?=\s*[-=+@＝＋－＠]|[\t\r\n])|(?<=[;\t\r\n])
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS, _DIGITS, _FIRST_YEAR = 1_048_575, 16_384, 32_767, 15, 1900
 _WIDEST_COLUMN, _ROWS_MEASURED = 40, 200
 
-Sheets = pd.DataFrame | Mapping[str, pd.DataFrame]
+Sheets: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame]
 
 
 def write_csv(table: pd.DataFrame, path: str | PathLike[str], **options: Any) -> None:

@@ -45,9 +45,8 @@ def load_listings(
             site = next(iter(model.configurations.get("site", ())), "")
             listings = read_listings(example, constants={"site": site} if site else {})
         return labelled(listings, "the built-in example"), {"closed": 0, "cost_headers": []}
-    read = read_listings_file(
-        file.content, provenance.for_listings(reading).with_options({"covariates": covariates_of(model)})
-    )
+    reading = provenance.for_listings(reading, any(model.ledger.sites))
+    read = read_listings_file(file.content, reading.with_options({"covariates": covariates_of(model)}))
     if provenance.is_synthetic and allow_synthetic is not True:
         raise InputError(
             f"The saved model rests on the synthetic market, which is made up and says nothing about {file.name}. "

@@ -62,7 +62,8 @@ def with_earlier_scores(
 
 def _without_reruns(forecasts: list[pd.DataFrame]) -> list[pd.DataFrame]:
     """The same command run twice made one forecast."""
-    distinct, latest = [], {}
+    distinct = []
+    latest: dict[tuple[pd.Timestamp, int], pd.DataFrame] = {}
     for forecast in forecasts:
         period, content = (forecast["start"].iloc[0], forecast["days"].iloc[0]), forecast.drop(columns="made")
         if not content.equals(latest.get(period)):
