@@ -7,6 +7,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -17,27 +18,33 @@ from lightgbm import LGBMRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
+from adapt_kedro.errors import InputError
 from adapt_kedro.files import FileOptions
 from adapt_kedro.learning.folds import out_of_fold
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.agents.built_in import BuiltInAgent
 from adapt_kedro.supply_chain.agents.novices import DemandPricer
-from adapt_kedro.supply_chain.agents.roster import no_change, tactex
+from adapt_kedro.supply_chain.agents.roster import FAR_FINAL, LINEUPS, no_change, rival, tactex
+from adapt_kedro.supply_chain.agents.strangers import TEST_HABITS
+from adapt_kedro.supply_chain.experiments.markets import STRANGE, strange_agents
+from adapt_kedro.supply_chain.experiments.partial_logs import PARTIAL_LOGS, whole
+from adapt_kedro.supply_chain.experiments.practice import logged_game
 from adapt_kedro.supply_chain.experiments.realism import market_statistics, replay_against_built_ins
 from adapt_kedro.supply_chain.experiments.tournaments import Fixture, play
-from adapt_kedro.supply_chain.forecaster.adaptation import adapt
+from adapt_kedro.supply_chain.forecaster.adaptation import Adapted, adapt
 from adapt_kedro.supply_chain.forecaster.model import PriceForecaster
 from adapt_kedro.supply_chain.forecaster.prior import SHIPPED, Prior
 from adapt_kedro.supply_chain.market.game import Game
 from adapt_kedro.supply_chain.market.logs import price_table, request_table
+from adapt_kedro.supply_chain.market.messages import Agent
 from adapt_kedro.supply_chain.prediction.examples import game_examples
 from adapt_kedro.supply_chain.prediction.features import FEATURES
 from adapt_kedro.supply_chain.prediction.predictors import OURS, RIDGE, Rows, fit, fit_ridge
 from adapt_kedro.supply_chain.prediction.replay import split_games
 from adapt_kedro.supply_chain.prediction.stumps import ROUNDS, SHRINKAGE, fit_stumps
-from adapt_kedro.supply_chain.reader import read_games
+from adapt_kedro.supply_chain.reader import check_games, read_games
 
-TEST_GAMES = 10
+TEST_GAMES, GAMES_FOR_PARTIAL_LOGS, FIRST_SCORED_DAY = 10, 4, 30
 Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
@@ -59,7 +66,12 @@ def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 
 def rms(errors: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(errors**2)))
+    return float(np.sqrt(np.nanmean(errors**2)))
+
+
+def coverage(errors: np.ndarray) -> float:
+    """From the errors of the forecast and of its range's two ends."""
+    return np.count_nonzero(errors[:, 1] * errors[:, 2] <= 0) / np.count_nonzero(~np.isnan(errors[:, 0]))
 
 
 def show(title: str, rows: dict[str, Any]) -> None:
@@ -75,21 +87,19 @@ def logs_of(games: list[Game]) -> Tables:
 
 
 def rows_of(logs: Tables) -> Rows:
-    return Rows.of(
-        pd.concat(game_examples(*each).assign(game=at) for at, each in enumerate(split_games(*logs)))
-    ).labelled()
+    return Rows.of(pd.concat(game_examples(*each).assign(game=at) for at, each in enumerate(split_games(*logs))))
 
 
 def simulated(count: int) -> None:
     # This game also keeps compilation out of the timings.
-    first = rows_of(logs_of([play(Fixture("first", "2", seed=0), None)]))
+    first = rows_of(logs_of([play(Fixture("first", "2", seed=0), None)])).labelled()
     predictor = fit_stumps(first.x[:, : len(FEATURES)], first.y)
     games, seconds = zip(
         *(timed(play, Fixture(f"timed-{n}", "2", 0), predictor) for n in range(count + TEST_GAMES)), strict=True
     )
     print(f"One simulated game: median {np.median(seconds):.2f} CPU s, slowest of {len(games)} {max(seconds):.2f}")
     logs = logs_of(list(games))
-    rows = rows_of(logs)
+    rows = rows_of(logs).labelled()
     training, test = rows[rows.game < count], rows[rows.game >= count]
 
     def scored(learner: Callable[..., Any], inputs: int | None = None) -> dict[str, float]:
@@ -151,27 +161,26 @@ def realism(logs: Tables, count: int) -> None:
 def accuracy(logs: Tables, prior: Prior) -> None:
     rows = rows_of(logs)
 
-    def forecaster(training: Rows, x: np.ndarray) -> np.ndarray:
-        return adapt(prior, training, seed=0).predict(x)
+    def forecaster(training: Rows, test: Rows) -> np.ndarray:
+        return adapt(prior, training, seed=0).predict(test)
 
-    def point(learner: Callable[..., Any], training: Rows, x: np.ndarray) -> np.ndarray:
-        return learner(training.x, training.y).predict(x)[:, None]
+    def point(learner: Callable[..., Any], training: Rows, test: Rows) -> np.ndarray:
+        training = training.labelled()
+        return learner(training.x, training.y).predict(test.x)[:, None]
 
-    def by_protocol(predict: Callable[[Rows, np.ndarray], np.ndarray]) -> dict[str, np.ndarray]:
-        """Errors, in the first column of the forecast and in any others of its interval's ends."""
+    def by_protocol(predict: Callable[[Rows, Rows], np.ndarray]) -> dict[str, np.ndarray]:
+        """Errors, in the first column of the forecast and in any others of its range's ends."""
         splits = [(rows[rows.game == game], rows[rows.game != game]) for game in np.unique(rows.game)]
-        held_out = out_of_fold(lambda training, test: predict(rows[training], rows.x[test]), rows.game)
+        held_out = out_of_fold(lambda training, test: predict(rows[training], rows[test]), rows.game)
         return {
-            "one game": np.vstack([predict(one, rest.x) - rest.y[:, None] for one, rest in splits]),
+            "one game": np.vstack([predict(one, rest) - rest.y[:, None] for one, rest in splits]),
             "all but one": held_out - rows.y[:, None],
         }
 
-    ours = {"no game": forecaster(rows[rows.game < 0], rows.x) - rows.y[:, None], **by_protocol(forecaster)}
+    ours = {"no game": forecaster(rows[rows.game < 0], rows) - rows.y[:, None], **by_protocol(forecaster)}
     table = {
         "PriceForecaster": {name: rms(errors[:, 0]) for name, errors in ours.items()},
-        "  its interval's coverage": {
-            name: ((each[:, 1] <= 0) & (each[:, 2] >= 0)).mean() for name, each in ours.items()
-        },
+        "  inside its range": {name: coverage(errors) for name, errors in ours.items()},
     }
     for name, settings in PEERS.items():
         tried = [by_protocol(partial(point, learner)) for learner in settings]
@@ -179,17 +188,59 @@ def accuracy(logs: Tables, prior: Prior) -> None:
     show(f"RMS error on {len(rows.names)} real games, by the real games learned from", table)
 
 
+def unmet_logs(count: int) -> dict[str, list[Tables]]:
+    """Games against rivals that neither trained the networks nor set the range, by market."""
+
+    def played(name: str, agents: Callable[[np.random.Generator], list[Agent]]) -> list[Tables]:
+        seeds = [each.spawn(2) for each in np.random.SeedSequence(list(name.encode())).spawn(count)]
+        return [logged_game(agents(rng := np.random.default_rng(own)), market, rng) for market, own in seeds]
+
+    markets = {f"{h.__name__}, {kind}": partial(strange_agents, kind, h) for h in TEST_HABITS for kind in STRANGE}
+    markets[FAR_FINAL] = lambda rng: [tactex(no_change, rng), *(rival(name, rng) for name in LINEUPS[FAR_FINAL])]
+    return {name: played(name, agents) for name, agents in markets.items()}
+
+
+def first_game_scores(prior: Prior, logs: list[Tables], kind: Callable[..., Tables]) -> dict[str, float]:
+    """From day 30, with no finished game learned from, on one kind of log of these games."""
+    rng, by_game = np.random.default_rng(0), []
+    for log in logs:
+        with suppress(InputError):
+            rows = rows_of(check_games(*(table.assign(game=0) for table in kind(*log, rng))))
+            errors = np.c_[Adapted.without_games(prior).predict(rows) - rows.y[:, None], rows.y]
+            by_game.append(errors[rows.day >= FIRST_SCORED_DAY])
+    refused = {"refused": 1 - len(by_game) / len(logs)}
+    if not by_game:
+        return refused
+    errors = np.vstack(by_game)
+    return {"inside the range": coverage(errors), "RMS": rms(errors[:, 0]), "no change": rms(errors[:, -1])} | refused
+
+
+def partial_logs(source: str, prior: Prior, logs: list[Tables]) -> None:
+    scores = {kind.__name__: first_game_scores(prior, logs, kind) for kind in (whole, *PARTIAL_LOGS)}
+    show(f"Each kind of log of {source}, from day {FIRST_SCORED_DAY} of a first game", scores)
+
+
+def ranges(prior: Prior, markets: dict[str, list[Tables]]) -> None:
+    scores = {name: first_game_scores(prior, logs, whole) for name, logs in markets.items()}
+    show(f"Simulated rivals that were held out, from day {FIRST_SCORED_DAY} of a first game", scores)
+    some = [log for logs in markets.values() for log in logs[:GAMES_FOR_PARTIAL_LOGS]]
+    partial_logs(f"{len(some)} of those games", prior, some)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["simulated", "realism", "accuracy"]
+    parts = ["simulated", "ranges", "realism", "accuracy"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--games", type=int, default=40, help="simulated games to train on, or to compare")
     parser.add_argument("--games-dir", default=os.environ.get("TAC_SCM_DIR"))
     parser.add_argument("--prior", default=SHIPPED, help="another prior to score, from experiments/practice.py")
     options = parser.parse_args()
+    prior = Prior.from_arrays(safetensors.numpy.load_file(options.prior))
     with threadpool_limits(1):
         if "simulated" in options.only:
             simulated(options.games)
+        if "ranges" in options.only:
+            ranges(prior, unmet_logs(TEST_GAMES))
         if options.games_dir is None:
             print("\nNo real games were given, so realism and accuracy on them are left out.")
             return
@@ -197,7 +248,8 @@ def main() -> None:
         if "realism" in options.only:
             realism(logs, options.games)
         if "accuracy" in options.only:
-            accuracy(logs, Prior.from_arrays(safetensors.numpy.load_file(options.prior)))
+            accuracy(logs, prior)
+            partial_logs("the real games", prior, list(split_games(*logs)) * GAMES_FOR_PARTIAL_LOGS)
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ price_forecast.examples:
   metadata: {kedro-viz: {layer: price features}}
 
 price_forecast.model:
-  type: adapt_kedro.runs.datasets.PriceForecasterDataset
+  type: adapt_kedro.datasets.PriceForecasterDataset
   filepath: ${_results}/price_forecast/model/price_forecaster.safetensors
   metadata: {kedro-viz: {layer: price predictors}}
 
@@ -124,11 +124,11 @@ price_forecast.acceptance_scores:
   metadata: {kedro-viz: {layer: scores}}
 
 price_forecast.forecasts_csv:
-  type: adapt_kedro.runs.datasets.CsvDataset
+  type: adapt_kedro.datasets.CsvDataset
   filepath: ${_results}/price_forecast/forecasts.csv
   metadata: {kedro-viz: {layer: report}}
 
 price_forecast.curves_csv:
-  type: adapt_kedro.runs.datasets.CsvDataset
+  type: adapt_kedro.datasets.CsvDataset
   filepath: ${_results}/price_forecast/acceptance_curves.csv
   metadata: {kedro-viz: {layer: report}}

@@ -1,10 +1,13 @@
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.supply_chain.experiments import tournaments
-from adapt_kedro.supply_chain.experiments.user_games import FORECASTER, SCORED
+from adapt_kedro.supply_chain.experiments.user_games import FORECASTER, SCORED, Forecasting, load_games
 from adapt_kedro.supply_chain.forecaster.model import PriceForecaster
 from adapt_kedro.supply_chain.prediction import ensemble
 from adapt_kedro.supply_chain.prediction.predictors import METHODS
@@ -20,7 +23,7 @@ def simulated(run_kedro, tmp_path_factory):
 
     def play_or_reuse(fixture, predictor):
         """The wiring needs 22 games but not 22 different ones."""
-        kind = fixture.altered or fixture.name[-1]
+        kind = fixture.altered or ("3" if fixture.name == "2-1" else fixture.name[-1])
         if kind not in played:
             played[kind] = play(fixture, predictor)
         return played[kind]
@@ -42,6 +45,14 @@ def write_games(folder, simulated, last_days):
     return folder
 
 
+def headline_numbers(results):
+    """Also checks that every stored table ends with `data`, and that MLflow would take the numbers' names."""
+    assert {pd.read_parquet(path).columns[-1] for path in results.glob("*.parquet")} == {"data"}
+    metrics = json.loads((results / "metrics.json").read_text())
+    assert all(re.fullmatch(r"\w+", name) and isinstance(value, float) for name, value in metrics.items())
+    return metrics
+
+
 def test_the_experiments_run_and_every_table_says_that_it_is_simulated(simulated, open_page):
     tables = {path.stem: pd.read_parquet(path) for path in simulated.glob("*.parquet")}
     assert all(set(table["data"]) == {"simulated games"} for table in tables.values())
@@ -51,6 +62,7 @@ def test_the_experiments_run_and_every_table_says_that_it_is_simulated(simulated
     assert tables["scores"]["rms"].between(0.02, 0.3).all()
     assert len(tables["profit_lost"].dropna()) == 15
     assert set(tables["claims"].query("experiment == 'worth'")["verdict"]) <= {"holds", "fails"}
+    assert headline_numbers(simulated)["claims_that_hold"] == (tables["claims"]["verdict"] == "holds").sum()
     page = open_page(simulated / "report.html")
     assert all(title in page for title in ("Figure 3", "Table 4", "Figures 4 and 5", "Table 6"))
     assert all(page.index(claim) < page.index("Figure 3") for claim in tables["claims"]["claim"])
@@ -74,7 +86,10 @@ def test_a_users_games_are_scored_and_one_in_progress_is_forecast(run_kedro, sim
     area = curves.pivot_table("win_chance", "product", "days_ahead", aggfunc="sum") / 100
     change = pd.read_parquet(results / "predictions.parquet").query("game == @ODD_NAME and day == 8")[FORECASTER]
     np.testing.assert_allclose(area[10] - area[1], 0.9 * change, atol=0.02)
-    assert ODD_NAME in open_page(results / "report.html")
+    page = open_page(results / "report.html")
+    assert ODD_NAME in page
+    assert "not a blind test" in page
+    assert headline_numbers(results)["rms"] == scores.set_index("method")["rms"][FORECASTER]
 
     kept = PriceForecaster.load(results / "model")
     assert kept.games == ["1-1", "1-2"]
@@ -91,6 +106,16 @@ def test_no_labelled_game_or_one_is_enough(run_kedro, simulated, tmp_path, last_
     forecasts = pd.read_parquet(results / "forecasts.parquet")
     assert forecasts["forecast_price"].between(forecasts["forecast_price_p10"], forecasts["forecast_price_p90"]).all()
     assert words in (results / "report.html").read_text()
+    assert ("rms" in headline_numbers(results)) == bool(methods)
+
+
+def test_two_logs_of_one_game_are_not_scored_against_each_other(simulated, tmp_path):
+    games = write_games(tmp_path / "games", simulated, {"1-1": 25, "3-1": 40})
+    settings = Forecasting(seed=0, most_folds=None, curve_day=None, reading={})
+    prices, requests = load_games(games, settings)
+    assert {*prices["game"], *requests["game"]} == {"1-1"}
+    assert (len(prices), len(requests)) == (41 * 16, prices["requests"].sum())
+    assert prices.columns[-1] == requests.columns[-1] == "data"
 
 
 def test_the_real_games_are_predicted_better_than_by_the_baselines(run_kedro, shared, tmp_path, monkeypatch):
@@ -102,6 +127,7 @@ def test_the_real_games_are_predicted_better_than_by_the_baselines(run_kedro, sh
     assert scores["rms"].idxmin() == FORECASTER
     curve = pd.read_parquet(tmp_path / "price_forecast" / "learning_curve.parquet").query("method == @FORECASTER")
     assert curve["training_games"].tolist() == [0, 1, 2, 4]
+    assert scores.loc[FORECASTER, "rms"] <= 0.048
     assert (curve["rms"] < 0.05).all()
     assert curve["coverage"].between(0.76, 0.84).all()
     brier = pd.read_parquet(tmp_path / "price_forecast" / "acceptance_scores.parquet").set_index("method")["brier"]

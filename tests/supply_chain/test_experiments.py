@@ -25,7 +25,9 @@ def adapt(final_slope):
     for group, slope in {"1": 1, "2": 1, "3": 1, "final": 1, "far final": final_slope}.items():
         table = pd.DataFrame(rng.normal(size=(320, 31)), columns=FEATURES)
         games = [f"{group}-{row // 40}" for row in range(320)]
-        tables.append(table.assign(group=group, game=games, change=slope * table["price"] + rng.normal(0, 0.3, 320)))
+        tables.append(
+            table.assign(group=group, game=games, product=1, change=slope * table["price"] + rng.normal(0, 0.3, 320))
+        )
     examples = pd.concat(tables)
     old_predictors = final_round.train_old_predictors(examples, ONE_CORE)
     errors, choices = final_round.adapt(examples, old_predictors, experiments(), ONE_CORE)
@@ -80,6 +82,28 @@ def test_profit_is_compared_within_each_game():
 def test_a_claimed_lead_holds_only_if_every_interval_excludes_zero(highs, verdict):
     tests = pd.DataFrame({"high": highs}).assign(mean=-1, low=-2, first="a", second="b", training_games=6)
     assert claims.leads(tests).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"), [(-0.01, 0.01, "holds"), (-0.5, 0.5, "fails"), (0.1, 0.2, "fails")]
+)
+def test_as_good_as_needs_more_than_an_interval_too_wide_to_tell(low, high, verdict):
+    tests = pd.DataFrame([{"low": low, "high": high}]).assign(mean=0, second_rms=1, first="a", second="b")
+    assert claims.keeps_up(tests.assign(training_games=6)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("shares", "verdict"), [([6.1, 2.8, 3.9, 5.0], "fails"), ([5, 5, 5, 5], "fails"), ([12, 9, 5, 1], "holds")]
+)
+def test_less_old_data_is_claimed_only_on_a_trend_that_the_draws_share(shares, verdict):
+    noise = np.random.default_rng(0).normal(0, 2, (6, 4))
+    rows = [
+        (run, games, (share + each) / 100)
+        for run, its_noise in enumerate(noise - noise.mean(axis=0))
+        for games, share, each in zip((2, 4, 6, 10), shares, its_noise, strict=True)
+    ]
+    choices = pd.DataFrame(rows, columns=["run", "training_games", final_round.OLD_SHARE])
+    assert claims.share_falls(choices).verdict == verdict
 
 
 @pytest.mark.parametrize(("high", "words"), [(-0.1, "adapting beats both"), (0.1, "beats learned only at 6 games")])

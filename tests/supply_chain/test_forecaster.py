@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,9 @@ from hypothesis import strategies as st
 from adapt_kedro.errors import InputError
 from adapt_kedro.supply_chain.agents.built_in import BuiltInAgent
 from adapt_kedro.supply_chain.agents.novices import DemandPricer, Undercutter
-from adapt_kedro.supply_chain.experiments import practice
+from adapt_kedro.supply_chain.experiments import partial_logs, practice
 from adapt_kedro.supply_chain.forecaster import storage
+from adapt_kedro.supply_chain.forecaster.games import GameLog, one_log_a_game
 from adapt_kedro.supply_chain.forecaster.model import FORECAST_COLUMNS, PriceForecaster
 from adapt_kedro.supply_chain.forecaster.prior import Prior, shipped_prior
 from adapt_kedro.supply_chain.market.game import Game
@@ -17,6 +20,8 @@ from adapt_kedro.supply_chain.market.logs import price_table, request_table
 from adapt_kedro.supply_chain.prediction import ensemble
 from adapt_kedro.supply_chain.prediction.examples import game_examples
 from adapt_kedro.supply_chain.prediction.predictors import Rows
+from adapt_kedro.supply_chain.prediction.replay import split_games
+from adapt_kedro.supply_chain.reader import check_games
 
 
 @pytest.fixture(scope="module")
@@ -50,19 +55,21 @@ def rms_and_coverage(forecaster, prices, requests):
 
 def test_the_shipped_prior_suits_todays_simulator_and_inputs():
     rows = Rows.of(pd.concat(practice.practice_examples(number, seed=1) for number in range(0, 20, 2)))
-    prior = shipped_prior()
-    errors = rows.y - prior.change.predict(rows.x)
+    networks = shipped_prior().networks
+    errors = rows.y - networks.change.predict(rows.x)
     assert errors.std() < 0.8 * rows.y.std()
-    low, high = np.outer(prior.quantiles, prior.typical_error(rows.x))
-    assert ((low <= errors) & (errors <= high)).mean() == pytest.approx(0.8, abs=0.05)
+    assert np.abs(errors).mean() == pytest.approx(networks.error.predict(rows.x).mean(), rel=0.15)
 
 
 def test_the_command_that_rebuilds_the_prior_writes_one(tmp_path, monkeypatch):
     monkeypatch.setattr(ensemble, "MOST_EPOCHS", 1)
-    monkeypatch.setattr("sys.argv", ["practice", "--games=3", "--workers=1", f"--output={tmp_path / 'prior'}"])
+    monkeypatch.setattr(
+        "sys.argv", ["practice", "--games=3", "--range-games=1", "--workers=1", f"--output={tmp_path / 'prior'}"]
+    )
     practice.main()
     prior = Prior.from_arrays(safetensors.numpy.load_file(tmp_path / "prior"))
-    assert [each.shape for each in prior.change.weights] == [each.shape for each in shipped_prior().change.weights]
+    shapes = [{name: array.shape for name, array in each.to_arrays().items()} for each in (prior, shipped_prior())]
+    assert shapes[0] == shapes[1]
 
 
 def test_an_unfamiliar_market_is_learned_game_by_game(games, fitted):
@@ -72,6 +79,81 @@ def test_an_unfamiliar_market_is_learned_game_by_game(games, fitted):
     )
     assert four[0] < one[0] < 0.85 * none[0]
     assert four[1] == pytest.approx(0.8, abs=0.06)
+
+
+def test_the_range_is_honest_in_a_first_game_that_the_networks_foresee_poorly(games):
+    coverage = [rms_and_coverage(PriceForecaster(), *games(number))[1] for number in range(6)]
+    assert np.mean(coverage) == pytest.approx(0.8, abs=0.06)
+
+
+@pytest.mark.parametrize("kind", ["one_product", "requests_bid_on", "late_start", "reports_stop"])
+def test_the_range_is_honest_on_a_partial_real_log(real_tables, kind):
+    rng = np.random.default_rng(0)
+    logs = [getattr(partial_logs, kind)(*log, rng) for log in split_games(*real_tables)]
+    coverage = [rms_and_coverage(PriceForecaster(), *check_games(*log))[1] for log in logs]
+    assert np.mean(coverage) == pytest.approx(0.8, abs=0.06)
+
+
+def test_the_range_widens_once_a_miss_can_be_seen_and_not_before(games):
+    prices, requests = games(4, last_day=130)
+    jolt = 1 - 0.3 * ((prices["day"] >= 100) & (prices["day"] % 20 < 10))
+    jolted = prices.assign(low=prices["low"] * jolt, high=prices["high"] * jolt).drop(columns="mean_price")
+    calm, wild = (PriceForecaster().predict(each, requests) for each in (prices, jolted))
+    pd.testing.assert_frame_equal(calm.query("day < 100"), wild.query("day < 100"), atol=1e-6)
+    calm_width, wild_width = (each.query("day > 120").eval("change_p90 - change_p10").mean() for each in (calm, wild))
+    assert wild_width > 1.3 * calm_width
+
+
+def test_a_forecast_fades_when_the_reports_stop(games):
+    prices, requests = games(4, last_day=120)
+    prices.loc[prices["day"] > 60, ["low", "high"]] = np.nan
+    assert PriceForecaster().predict(prices, requests).query("day == 120")["change"].abs().max() < 0.001
+
+
+def test_a_log_without_prices_or_without_demand_is_refused(games):
+    prices, requests = games(4, last_day=40)
+    with pytest.raises(InputError, match="no low and high in game 4"):
+        PriceForecaster().predict(prices.assign(low=np.nan, high=np.nan), requests)
+    with pytest.raises(InputError, match="game 4 counts only the requests that you bid on"):
+        PriceForecaster().predict(*partial_logs.demand_counted_from_bids(prices, requests, None))
+    eager = requests.assign(own_bid=requests["reserve_price"], own_won=0)
+    assert len(PriceForecaster().predict(prices, eager)) == len(prices)
+
+
+def test_requests_that_are_counted_but_not_listed_are_not_taken_for_bids(games):
+    prices, requests = games(4, last_day=60)
+    whole, bid_on = (game_examples(prices, each) for each in (requests, requests.dropna(subset="own_bid")))
+    for column in ("own_win_share", "market_bid_share_level"):
+        np.testing.assert_allclose(bid_on[column], whole[column], atol=0.01)
+
+
+@pytest.mark.parametrize(("first_day", "name"), [(50, 0), (81, 0), (50, "another name")])
+def test_a_second_log_that_starts_later_is_the_same_game(games, first_day, name):
+    later = [table.query(f"day >= {first_day}").assign(game=name) for table in games(0, last_day=130)]
+    joined = PriceForecaster().fit(*games(0, last_day=80)).update(*later)
+    assert joined.games == ["0"]
+    expected = PriceForecaster().fit(*games(0, last_day=130)).predict(*games(4, last_day=40))
+    pd.testing.assert_frame_equal(joined.predict(*games(4, last_day=40)), expected, atol=1e-6)
+
+
+def test_a_second_log_that_tells_less_takes_nothing_away(games):
+    prices, requests = games(0, last_day=30)
+    poorer = GameLog(prices.assign(mean_price=np.nan), requests.dropna(subset="own_bid"))
+    (joined,) = one_log_a_game([GameLog(prices, requests), poorer])
+    assert (joined.prices["mean_price"].count(), len(joined.requests)) == (prices["mean_price"].count(), len(requests))
+
+
+def test_a_file_of_release_0_2_opens_whole_and_goes_on_learning(games, tmp_path):
+    """Release 0.2.0 wrote this file, of two simulated games, and its forecasts of those games."""
+    folder = Path(__file__).with_name("format_1")
+    loaded = PriceForecaster.load(folder)
+    assert (loaded.seed, loaded.games) == (7, ["round 1", "round 2"])
+    stored = storage.decode((folder / storage.FILE_NAME).read_bytes(), "the file").games
+    log = [pd.concat(getattr(game, table) for game in stored) for table in ("prices", "requests")]
+    forecast = loaded.predict(*log).query("day % 10 == 0")
+    np.testing.assert_allclose(forecast["change"], pd.read_csv(folder / "forecasts.csv")["change"], atol=1e-4)
+    loaded.update(*games(0, last_day=30)).save(tmp_path)
+    assert PriceForecaster.load(tmp_path).games == ["0", "round 1", "round 2"]
 
 
 def test_updating_is_fitting_on_everything_and_a_game_counts_once(games):

@@ -72,6 +72,7 @@ def test_a_bad_price_row_is_named(tmp_path, row, cause):
     ("row", "cause"),
     [
         ("b,1,1,5,9,1300,400,,", "game is not in the table of prices"),
+        ("a,2,1,5,9,1300,400,,", "is one request more than the table of prices counts"),
         ("a,3,1,5,3,1300,400,,", "due_day is not after day"),
         ("a,3,1,0,9,1300,400,,", "quantity is not positive"),
         ("a,3,1,5,9,130000,400,,", "reserve_price is over"),

@@ -11,11 +11,16 @@ from adapt_kedro.errors import InputError
 from adapt_kedro.files import Column, FileOptions, Layout, Table, read_frame, read_table
 from adapt_kedro.supply_chain import rules
 from adapt_kedro.supply_chain.market.logs import QUOTES
-from adapt_kedro.supply_chain.prediction.features import LAST_FORECAST_DAY
+from adapt_kedro.supply_chain.prediction.features import HORIZON, LAST_FORECAST_DAY
 
 MOST_GAMES = 250
 # No customer pays over 1.25 times the base price, so a price beyond this is in other units.
 HIGHEST_PRICE = 1.5
+# By the rules: the least mean number of requests for a product on a day, and the spread of reserve over base price.
+LEAST_REQUESTS = (rules.LEAST_DEMAND / rules.SEGMENT_SIZE).min()
+RESERVE_SD = np.ptp(rules.RESERVE_PERCENT) / 100 / 12**0.5
+# Standard errors beyond which a gap is not chance.
+SURE = 5
 DOLLARS = ("usd", "dollars")
 ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 
@@ -89,7 +94,26 @@ def _checked_games(price_table: Table, read_requests: Callable[[], Table]) -> tu
     is_alone = ~prices["game"].isin(requests["game"].unique()).to_numpy()
     price_table.problems.add(is_alone, f"game has no row in {Path(request_table.source).name}", prices["game"])
     price_table.checked()
+    _check_demand(prices, requests, price_table.source)
     return prices, requests
+
+
+def _check_demand(prices: pd.DataFrame, requests: pd.DataFrame, source: str) -> None:
+    """An agent may bid on every request, but then they are as many, and their reserves as low, as the rules say."""
+    bids = requests[requests["own_bid"].notna()].merge(prices[["game", "day", "product", "base_price"]])
+    premium = (bids["reserve_price"] / bids["base_price"] - 1).groupby(bids["game"])
+    counted = prices.groupby("game")["requests"]
+    # In standard errors.
+    too_dear = premium.sum() / (RESERVE_SD * premium.size() ** 0.5)
+    too_few = (LEAST_REQUESTS - counted.mean()) / (LEAST_REQUESTS / counted.size()) ** 0.5
+    is_selection = too_dear.gt(SURE) | too_few.gt(SURE)
+    is_suspect = is_selection & counted.sum().eq(premium.size()) & (prices.groupby("game")["day"].max() > HORIZON)
+    if is_suspect.any():
+        raise InputError(
+            f"In {source}, the column requests of game {', '.join(is_suspect.index[is_suspect])} counts only the "
+            "requests that you bid on. The forecast rests on all the customers' demand, so count every request in "
+            "requests and units_requested. The table of requests may still list only your bids."
+        )
 
 
 def _find(folder: Path, name: str) -> Path:
@@ -138,7 +162,19 @@ def _checked_prices(table: Table) -> pd.DataFrame:
     add(low > high, "low is above high", low)
     # A dollar of slack allows for rounding.
     add((low <= high) & ((mean < low - 1) | (mean > high + 1)), "mean_price is not between low and high", mean)
-    return table.checked().assign(game=keys["game"], mean_price=mean)
+    prices = table.checked().assign(game=keys["game"], mean_price=mean)
+    _check_reports(prices, table.source)
+    return prices
+
+
+def _check_reports(prices: pd.DataFrame, source: str) -> None:
+    """Only a game that has just begun may be without any price."""
+    by_game = prices.groupby("game", sort=False).agg(reports=("low", "count"), last_day=("day", "max"))
+    if blind := list(by_game.index[(by_game["reports"] == 0) & (by_game["last_day"] > HORIZON)]):
+        raise InputError(
+            f"{source} has no low and high in game {', '.join(blind)}. The forecast rests on each day's lowest and "
+            "highest winning price, which the server reports to every agent. Fill them in, or leave the game out."
+        )
 
 
 def _checked_requests(table: Table, prices: pd.DataFrame) -> pd.DataFrame:
@@ -148,6 +184,13 @@ def _checked_requests(table: Table, prices: pd.DataFrame) -> pd.DataFrame:
     add(np.isnan(last_day) & (game != "").to_numpy(), "game is not in the table of prices", game)
     add(table["due_day"] <= table["day"], "due_day is not after day", table["due_day"])
     add(table["quantity"] <= 0, "quantity is not positive", table["quantity"])
+
+    cells = [game, table["day"], table["product"]]
+    counted = prices.set_index(["game", "day", "product"])["requests"].reindex(pd.MultiIndex.from_arrays(cells))
+    add(
+        game.groupby(cells).cumcount().to_numpy() >= counted.to_numpy(float),
+        "is one request more than the table of prices counts for its game, day and product",
+    )
 
     bid, won = table.filled("own_bid", np.nan), table.filled("own_won", np.nan)
     by_product = prices.groupby(["game", "product"])["base_price"].first()

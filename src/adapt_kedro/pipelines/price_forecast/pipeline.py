@@ -2,10 +2,18 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.pipelines.price_forecast.nodes import for_spreadsheets, load_games, report, score
+from adapt_kedro.pipelines.price_forecast.nodes import for_spreadsheets, summarise
 from adapt_kedro.supply_chain.experiments.user_bids import predict_acceptance, score_acceptance
-from adapt_kedro.supply_chain.experiments.user_games import fit_forecaster, forecast, learning_curve, predict_held_out
+from adapt_kedro.supply_chain.experiments.user_games import (
+    fit_forecaster,
+    forecast,
+    learning_curve,
+    load_games,
+    predict_held_out,
+    score,
+)
 from adapt_kedro.supply_chain.prediction.examples import make_examples
+from adapt_kedro.supply_chain.reports.forecasts import forecast_report
 
 
 def create_pipeline() -> Pipeline:
@@ -87,7 +95,14 @@ def create_pipeline() -> Pipeline:
             tags="score",
         ),
         Node(
-            report,
+            summarise,
+            ["price_forecast.scores", "price_forecast.acceptance_scores", "price_forecast.forecasts"],
+            "price_forecast.metrics_json",
+            name="price_forecast.summarise",
+            tags="report",
+        ),
+        Node(
+            forecast_report,
             [
                 "price_forecast.scores",
                 "price_forecast.errors",

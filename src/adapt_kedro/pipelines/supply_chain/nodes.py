@@ -1,30 +1,26 @@
-"""The TacTex-06 experiments on simulated games."""
-
-from typing import Any
+"""What `supply_chain` prints. Its other nodes are the methods of `adapt_kedro.supply_chain`."""
 
 import pandas as pd
 
 from adapt_kedro.pipelines.console import announce
-from adapt_kedro.supply_chain.experiments import claims, summary, tournaments
+from adapt_kedro.supply_chain.experiments.claims import FAILS, HOLDS
+from adapt_kedro.supply_chain.experiments.summary import main_errors
+from adapt_kedro.supply_chain.experiments.tournaments import DATA
+from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, NO_CHANGE, OURS, RIDGE
+
+METRICS = {"heuristic_rms": HEURISTIC, "additive_regression_rms": ADDITIVE, "ridge_rms": RIDGE, "ensemble_rms": OURS}
 
 
-def score(*errors: pd.DataFrame) -> pd.DataFrame:
-    scores = summary.score(*errors)
-    title = "RMS error of the ten-day price change (lower is better)"
-    announce(title, tournaments.DATA, summary.main_errors(scores).reset_index(), decimals=4)
-    return scores
-
-
-def check_claims(*results: pd.DataFrame) -> pd.DataFrame:
-    checked = claims.check_claims(*results)
-    counts = checked["verdict"].value_counts().reset_index(name="claims")
-    failing = [f"Fails: {claim}." for claim in checked.loc[checked["verdict"] == claims.FAILS, "claim"]]
-    announce("The paper's claims", tournaments.DATA, counts, failing)
-    return checked
-
-
-def report(*tables: pd.DataFrame) -> tuple[Any, ...]:
-    # Here, so that listing the pipelines does not wait for matplotlib.
-    from adapt_kedro.supply_chain.reports.experiments import experiments_report
-
-    return experiments_report(*tables)
+def summarise(scores: pd.DataFrame, claims: pd.DataFrame, profit_lost: pd.DataFrame) -> dict[str, float]:
+    """Prints the errors and the claims, and returns the headline numbers."""
+    errors, verdicts = main_errors(scores), claims["verdict"]
+    title = "Typical miss of the price change over ten days, as a share of the base price (lower is better)"
+    announce(title, DATA, errors.reset_index(), decimals=4)
+    failing = [f"Not borne out: {claim}." for claim in claims.loc[verdicts == FAILS, "claim"]]
+    announce("The paper's claims", DATA, verdicts.value_counts().reset_index(name="claims"), failing)
+    metrics = {name: errors[method]["mean"] for name, method in METRICS.items()} | {
+        "claims_tested": verdicts.isin([HOLDS, FAILS]).sum(),
+        "claims_that_hold": (verdicts == HOLDS).sum(),
+        "profit_from_prediction": -profit_lost.set_index(["method", "measure"])["mean"][NO_CHANGE, "profit"],
+    }
+    return {name: float(value) for name, value in metrics.items()}

@@ -2,12 +2,14 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from adapt_kedro.pipelines.supply_chain.nodes import check_claims, report, score
+from adapt_kedro.pipelines.supply_chain.nodes import summarise
+from adapt_kedro.supply_chain.experiments.claims import check_claims
 from adapt_kedro.supply_chain.experiments.final_round import adapt, train_old_predictors
 from adapt_kedro.supply_chain.experiments.groups import learning_curves, transfer
-from adapt_kedro.supply_chain.experiments.summary import paired_tests, worth_of_prediction
+from adapt_kedro.supply_chain.experiments.summary import paired_tests, score, worth_of_prediction
 from adapt_kedro.supply_chain.experiments.tournaments import play_altered, play_groups, play_warm_up, train_agent
 from adapt_kedro.supply_chain.prediction.examples import make_examples
+from adapt_kedro.supply_chain.reports.experiments import experiments_report
 
 
 def create_pipeline() -> Pipeline:
@@ -98,18 +100,20 @@ def create_pipeline() -> Pipeline:
         ),
         Node(
             check_claims,
-            [
-                "supply_chain.scores",
-                "supply_chain.paired_tests",
-                "supply_chain.adaptation_choices",
-                "supply_chain.profit_lost",
-            ],
+            ["supply_chain.paired_tests", "supply_chain.adaptation_choices", "supply_chain.profit_lost"],
             "supply_chain.claims",
             name="supply_chain.check_claims",
             tags="score",
         ),
         Node(
-            report,
+            summarise,
+            ["supply_chain.scores", "supply_chain.claims", "supply_chain.profit_lost"],
+            "supply_chain.metrics_json",
+            name="supply_chain.summarise",
+            tags="report",
+        ),
+        Node(
+            experiments_report,
             [
                 "supply_chain.prices",
                 "supply_chain.accounts",

@@ -1,10 +1,12 @@
-"""The paper's claims, each checked on our games. A claim of a lead holds only where its 95% interval excludes 0."""
+"""The paper's claims, each tested on our games. A claim holds only if its whole 95% interval bears it out."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from adapt_kedro.learning.intervals import paired_interval
 from adapt_kedro.supply_chain.agents.roster import FAR_FINAL, GROUPS, NEAR_FINAL
 from adapt_kedro.supply_chain.experiments.final_round import (
     EXPERIMENT_OF_FINAL,
@@ -22,8 +24,8 @@ from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, 
 HOLDS, FAILS, UNTESTED = "holds", "fails", "not tested"
 FINAL_NAMES = {NEAR_FINAL: "near final", FAR_FINAL: "far final"}
 GAMES_TO_ADAPT, GAMES_TO_OVERTAKE = 6, 8
-# "About as well" allows this much more error.
-TOLERANCE = 1.02
+# "As good as" allows this share more error.
+TOLERANCE = 0.02
 MILLION = 1e6
 
 
@@ -32,15 +34,13 @@ class Finding(NamedTuple):
     evidence: str
 
 
-def check_claims(scores: pd.DataFrame, tests: pd.DataFrame, choices: pd.DataFrame, worth: pd.DataFrame) -> pd.DataFrame:
+def check_claims(tests: pd.DataFrame, choices: pd.DataFrame, worth: pd.DataFrame) -> pd.DataFrame:
     """A row a claim: its `experiment`, the `claim`, its `verdict` and the `evidence`."""
-    rows = [(experiment, claim, *finding) for experiment, claim, finding in _claims(scores, tests, choices, worth)]
+    rows = [(experiment, claim, *finding) for experiment, claim, finding in _claims(tests, choices, worth)]
     return pd.DataFrame(rows, columns=["experiment", "claim", "verdict", "evidence"]).assign(data=DATA)
 
 
-def _claims(
-    scores: pd.DataFrame, tests: pd.DataFrame, choices: pd.DataFrame, worth: pd.DataFrame
-) -> Iterator[tuple[str, str, Finding]]:
+def _claims(tests: pd.DataFrame, choices: pd.DataFrame, worth: pd.DataFrame) -> Iterator[tuple[str, str, Finding]]:
     def pairs(experiment: str, firsts: list[str], seconds: list[str], least_games: int = 0) -> pd.DataFrame:
         is_pair = (tests["experiment"] == experiment) & tests["first"].isin(firsts) & tests["second"].isin(seconds)
         return tests[is_pair & (tests["training_games"].fillna(0) >= least_games)]
@@ -60,19 +60,23 @@ def _claims(
         "Each group is best predicted from its own games",
         leads(pairs(name, [OWN_GROUP], [*GROUPS, OTHER_GROUPS])),
     )
-    yield name, "Three other groups together do about as well as the best of them", _pooling(scores)
+    yield (
+        name,
+        "Three other groups together do about as well as the best of them",
+        keeps_up(pairs(name, [OTHER_GROUPS], [*GROUPS])),
+    )
 
     for final, name in EXPERIMENT_OF_FINAL.items():
         where, early = FINAL_NAMES[final].capitalize(), pairs(name, [FIXED], [LEARNED])
         early = early[early["training_games"] <= GAMES_TO_OVERTAKE]
-        yield name, f"{where}: fixed is as good as learned for eight games", _never_trails(early)
+        yield name, f"{where}: fixed is as good as learned for eight games", keeps_up(early)
         for method, verb in ((MIXED, "mixing"), (STACKED, "stacking")):
             late = pairs(name, [method], [FIXED, LEARNED], GAMES_TO_ADAPT)
             yield name, f"{where}: from six games on, {verb} beats fixed and learned", leads(late)
         late = pairs(name, [STACKED], [MIXED], GAMES_TO_ADAPT)
         yield name, f"{where}: from six games on, stacking beats mixing", leads(late)
         its_choices = choices[(choices["tested_on"] == final) & (choices["training_games"] > 1)]
-        yield name, f"{where}: less old data is mixed in as games go by", _share_falls(its_choices)
+        yield name, f"{where}: less old data is mixed in as games go by", share_falls(its_choices)
 
     by_test = worth.set_index(["method", "measure"])
     for method, rival in ((NO_CHANGE, "predicting no change"), (HEURISTIC, "the heuristic")):
@@ -91,13 +95,16 @@ def leads(tests: pd.DataFrame) -> Finding:
     )
 
 
-def _never_trails(tests: pd.DataFrame) -> Finding:
+def keeps_up(tests: pd.DataFrame) -> Finding:
+    """Whether the first of every pair is shown to have at most TOLERANCE more error. Finding no gap is not enough."""
     if tests.empty:
         return leads(tests)
-    lost = tests["low"] > 0
+    tests = tests.assign(most_excess=tests["high"] / tests["second_rms"])
+    shown = tests["most_excess"] < TOLERANCE
     return Finding(
-        FAILS if lost.any() else HOLDS,
-        f"Significantly worse in {lost.sum()} of {len(lost)} comparisons. The worst is {_describe(tests, 'low')}.",
+        HOLDS if shown.all() else FAILS,
+        f"Shown to be at most {TOLERANCE:.0%} worse in {shown.sum()} of {len(shown)} comparisons. The weakest is "
+        f"{_describe(tests, 'most_excess')}.",
     )
 
 
@@ -109,22 +116,20 @@ def _describe(tests: pd.DataFrame, largest: str) -> str:
     return f"{test['first']} − {second} {where}: {test['mean']:+.4f} ({test['low']:+.4f} to {test['high']:+.4f})"
 
 
-def _pooling(scores: pd.DataFrame) -> Finding:
-    rows = scores[(scores["experiment"] == "transfer") & (scores["method"] == ADDITIVE)]
-    rms = rows[rows["trained_on"] != rows["tested_on"]].pivot(index="trained_on", columns="tested_on", values="rms")
-    ratio = rms.loc[OTHER_GROUPS] / rms.drop(OTHER_GROUPS).min()
-    return Finding(
-        HOLDS if (ratio <= TOLERANCE).all() else FAILS,
-        f"Their error is {ratio.min():.2f} to {ratio.max():.2f} times the best one's; {TOLERANCE} is allowed.",
-    )
-
-
-def _share_falls(choices: pd.DataFrame) -> Finding:
-    share = choices.groupby("training_games")[OLD_SHARE].mean()
-    if len(share) < 2:
+def share_falls(choices: pd.DataFrame) -> Finding:
+    """Whether the slope of the share against the number of games is below 0, over the draws of completed games."""
+    draws = [draw for _, draw in choices.groupby("run") if len(draw) > 1]
+    if len(draws) < 2:
         return Finding(UNTESTED, "This run has too few games.")
-    first, last = (f"{share.iloc[at]:.1%} at {share.index[at]} games" for at in (0, -1))
-    return Finding(HOLDS if share.iloc[-1] < share.iloc[0] else FAILS, f"The mean share is {first} and {last}.")
+    # Rounded, so that a share which never changes has no slope at all.
+    slope = paired_interval(
+        [100 * np.polyfit(draw["training_games"], draw[OLD_SHARE], 1)[0].round(9) for draw in draws]
+    )
+    return Finding(
+        HOLDS if slope.high < 0 else FAILS,
+        f"The share moves by {slope.mean:+.2f} percentage points a game ({slope.low:+.2f} to {slope.high:+.2f}), over "
+        f"{len(draws)} draws of the completed games.",
+    )
 
 
 def _earns(loss: pd.Series) -> Finding:

@@ -65,7 +65,7 @@ def learning_curves(examples: pd.DataFrame, settings: Experiments, compute: Comp
         for count in sorted({min(count, most) for count in [*size.training_games, most]})
     ]
     fits = parallel_map(_train, tasks, compute, "Learning curves")
-    return _test_on(CURVE_GROUP, rows, fits, compute).assign(data=DATA, experiment="learning curve")
+    return _test_on(CURVE_GROUP, rows, fits, compute).assign(experiment="learning curve", data=DATA)
 
 
 def transfer(examples: pd.DataFrame, settings: Experiments, compute: Compute) -> pd.DataFrame:
@@ -98,7 +98,7 @@ def transfer(examples: pd.DataFrame, settings: Experiments, compute: Compute) ->
     )
     # Folds differ by a game where they do not divide evenly, and must still be summarised together.
     errors["training_games"] = errors.groupby("trained_on")["training_games"].transform("min")
-    return errors.assign(data=DATA, experiment="transfer")
+    return errors.assign(experiment="transfer", data=DATA)
 
 
 def _train(

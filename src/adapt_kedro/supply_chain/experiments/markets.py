@@ -1,7 +1,5 @@
 """Who plays in the simulated games behind `PriceForecaster`. The first seat keeps the log."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from adapt_kedro.supply_chain import rules
@@ -29,17 +27,15 @@ def familiar_agents(market: str, rng: np.random.Generator) -> list[Agent]:
     return _with_built_ins([_agent(market, rng)], rng)
 
 
-def strange_agents(market: str, habits: Sequence[Habit], rng: np.random.Generator) -> list[Agent]:
-    def some_habits(least: int, most: int) -> list[Habit]:
-        return [habits[at] for at in rng.integers(len(habits), size=rng.integers(least, most + 1))]
-
+def strange_agents(market: str, habit: Habit, rng: np.random.Generator) -> list[Agent]:
+    """Each stranger has the habit, with settings of its own."""
     if market == "tournament":
-        strangers = [strange_contender(habit, rng) for habit in some_habits(3, 5)]
+        strangers = [strange_contender(habit, rng) for _ in range(rng.integers(3, 6))]
         return [*(_agent("contender", rng) for _ in range(rules.MAKERS - len(strangers))), *strangers]
     if market == "mixed":
-        strangers_ = [StrangeNovice(habit, rng) for habit in some_habits(1, 4)]
-        return _with_built_ins([_agent(rng.choice(["novice", "contender"]), rng), *strangers_], rng)
-    return _with_built_ins([StrangeNovice(habit, rng) for habit in some_habits(1, 1)], rng)
+        novices = [StrangeNovice(habit, rng) for _ in range(rng.integers(1, 5))]
+        return _with_built_ins([_agent(rng.choice(["novice", "contender"]), rng), *novices], rng)
+    return _with_built_ins([StrangeNovice(habit, rng)], rng)
 
 
 def _agent(kind: str, rng: np.random.Generator) -> Agent:

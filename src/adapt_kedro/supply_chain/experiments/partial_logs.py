@@ -68,19 +68,32 @@ def every_few_days(prices: pd.DataFrame, requests: pd.DataFrame, rng: np.random.
 
 
 def lost_reports(prices: pd.DataFrame, requests: pd.DataFrame, rng: np.random.Generator) -> Log:
-    is_lost = prices["day"].isin(_stretches(rng))
-    return prices.assign(low=prices["low"].mask(is_lost), high=prices["high"].mask(is_lost)), requests
+    return _without_reports(prices, _stretches(rng)), requests
+
+
+def reports_stop(prices: pd.DataFrame, requests: pd.DataFrame, rng: np.random.Generator) -> Log:
+    return _without_reports(prices, np.arange(rng.integers(5, 180), rules.DAYS)), requests
+
+
+def mean_for_low_and_high(prices: pd.DataFrame, requests: pd.DataFrame, rng: np.random.Generator) -> Log:
+    return prices.assign(low=prices["mean_price"], high=prices["mean_price"]), requests
 
 
 PARTIAL_LOGS: tuple[Callable[[pd.DataFrame, pd.DataFrame, np.random.Generator], Log], ...] = (
     *(no_bids, one_product, some_products, prices_of_one_product, requests_of_one_product),
     *(requests_bid_on, requests_won, demand_counted_from_bids),
-    *(days_with_a_sale, late_start, outages, every_few_days, lost_reports),
+    *(days_with_a_sale, late_start, outages, every_few_days),
+    *(lost_reports, reports_stop, mean_for_low_and_high),
 )
 
 
 def _only(prices: pd.DataFrame, requests: pd.DataFrame, column: str, values: np.ndarray) -> Log:
     return prices[prices[column].isin(values)], requests[requests[column].isin(values)]
+
+
+def _without_reports(prices: pd.DataFrame, days: np.ndarray) -> pd.DataFrame:
+    is_lost = prices["day"].isin(days)
+    return prices.assign(low=prices["low"].mask(is_lost), high=prices["high"].mask(is_lost))
 
 
 def _products(count: int, rng: np.random.Generator) -> np.ndarray:

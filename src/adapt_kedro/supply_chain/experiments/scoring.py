@@ -37,5 +37,6 @@ def compare(errors: pd.DataFrame, by: str, pairs: Sequence[tuple[str, str]], col
         for first, second in pairs:
             if len(differences := (table[first] - table[second]).dropna()):
                 interval = paired_interval(differences)._asdict()
-                rows.append({by: value, "first": first, "second": second, "test_games": len(differences), **interval})
+                details = {"second_rms": table[second].mean(), "test_games": len(differences)}
+                rows.append({by: value, "first": first, "second": second, **interval, **details})
     return pd.DataFrame(rows)

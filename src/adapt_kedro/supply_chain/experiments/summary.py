@@ -10,12 +10,13 @@ from adapt_kedro.supply_chain.experiments.scoring import compare, pooled_rms
 from adapt_kedro.supply_chain.experiments.tournaments import ALTERATIONS, DATA, TACTEX, altered_name
 from adapt_kedro.supply_chain.prediction.predictors import ADDITIVE, HEURISTIC, M5, OURS, RIDGE
 
-SCORE_KEYS = ("data", "experiment", "trained_on", "tested_on", "training_games", "method")
+SCORE_KEYS = ("experiment", "method", "trained_on", "tested_on", "training_games")
 OWN_GROUP = "own group"
 
 
-def score(*errors: pd.DataFrame) -> pd.DataFrame:
-    return pooled_rms(pd.concat(errors), SCORE_KEYS)
+def score(curves: pd.DataFrame, transfer: pd.DataFrame, adaptation: pd.DataFrame) -> pd.DataFrame:
+    scores = pooled_rms(pd.concat([curves, transfer, adaptation]), SCORE_KEYS)
+    return scores[[*SCORE_KEYS, "rms", "test_games", "examples"]].assign(data=DATA)
 
 
 def transfer_errors(scores: pd.DataFrame) -> pd.DataFrame:
@@ -37,6 +38,7 @@ def paired_tests(curves: pd.DataFrame, transfer: pd.DataFrame, adaptation: pd.Da
     within = transfer[is_own | (transfer["method"] == HEURISTIC)]
     sources = transfer.assign(trained_on=transfer["trained_on"].mask(is_own, OWN_GROUP)).query("method == @ADDITIVE")
     by_source = [(OWN_GROUP, source) for source in (*GROUPS, OTHER_GROUPS)]
+    by_source += [(OTHER_GROUPS, source) for source in GROUPS]
     by_learner = [(ADDITIVE, HEURISTIC), (M5, HEURISTIC), (ADDITIVE, M5), (OURS, ADDITIVE)]
     adapted = [(method, plain) for method in (STACKED, MIXED) for plain in (FIXED, LEARNED)]
     adapted += [(STACKED, MIXED), (FIXED, LEARNED)]
@@ -53,7 +55,8 @@ def paired_tests(curves: pd.DataFrame, transfer: pd.DataFrame, adaptation: pd.Da
         its_errors = adaptation[adaptation["tested_on"] == final]
         tests[name] = compare(its_errors, "training_games", adapted).assign(tested_on=final)
     table = pd.concat([each.assign(experiment=name) for name, each in tests.items()], ignore_index=True)
-    return table.astype({"training_games": "Int64"}).assign(data=DATA)
+    first = ["experiment", "tested_on", "training_games"]
+    return table[[*first, *table.columns.drop(first)]].astype({"training_games": "Int64"}).assign(data=DATA)
 
 
 def worth_of_prediction(accounts: pd.DataFrame) -> pd.DataFrame:
@@ -67,5 +70,5 @@ def worth_of_prediction(accounts: pd.DataFrame) -> pd.DataFrame:
         for alteration in ALTERATIONS:
             differences = (by_agent[altered_name(alteration)] - by_agent[TACTEX]).dropna()
             interval = paired_interval(differences)._asdict()
-            rows.append({"data": DATA, "method": alteration, "measure": measure, "games": len(differences), **interval})
-    return pd.DataFrame(rows)
+            rows.append({"method": alteration, "measure": measure, **interval, "games": len(differences)})
+    return pd.DataFrame(rows).assign(data=DATA)

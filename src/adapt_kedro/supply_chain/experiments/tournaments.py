@@ -107,6 +107,7 @@ def altered_name(alteration: str) -> str:
 
 def _join(tables: Sequence[pd.DataFrame], fixtures: Sequence[Fixture]) -> pd.DataFrame:
     # Categories, because text on each of ten million requests would outweigh the numbers.
-    labels = pd.DataFrame([(DATA, each.group, each.name) for each in fixtures], columns=["data", "group", "game"])
+    labels = pd.DataFrame([(each.group, each.name, DATA) for each in fixtures], columns=["group", "game", "data"])
     by_row = labels.astype("category").take(np.repeat(np.arange(len(tables)), [len(table) for table in tables]))
-    return pd.concat([by_row.reset_index(drop=True), pd.concat(tables, ignore_index=True)], axis=1)
+    by_row = by_row.reset_index(drop=True)
+    return pd.concat([by_row[["group", "game"]], pd.concat(tables, ignore_index=True), by_row["data"]], axis=1)

@@ -21,7 +21,8 @@ def predict_acceptance(
     changes = dict(iter(predictions.groupby("game")))
     tasks = [(*tables, changes[tables[0]["game"].iloc[0]], settings) for tables in split_games(prices, requests)]
     bids, curves = zip(*parallel_map(_filter_game, tasks, compute, "Offer acceptance"), strict=True)
-    return pd.concat(bids, ignore_index=True), pd.concat(curves, ignore_index=True)
+    data = prices["data"].iloc[0]
+    return pd.concat(bids, ignore_index=True).assign(data=data), pd.concat(curves, ignore_index=True).assign(data=data)
 
 
 def _filter_game(
@@ -58,8 +59,8 @@ def score_acceptance(bids: pd.DataFrame) -> pd.DataFrame:
     """Brier scores. The constant is the share of these very bids that won, which flatters it."""
     won = bids["own_won"]
     rows = [
-        (bids["data"].iloc[0], method, len(bids), ((chance - won) ** 2).mean())
+        (method, ((chance - won) ** 2).mean(), len(bids), bids["data"].iloc[0])
         for method, chance in ((CONSTANT, won.mean()), (FILTER, bids["win_chance"]))
         if len(bids)
     ]
-    return pd.DataFrame(rows, columns=["data", "method", "bids", "brier"])
+    return pd.DataFrame(rows, columns=["method", "brier", "bids", "data"])

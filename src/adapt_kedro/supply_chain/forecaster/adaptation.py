@@ -3,8 +3,8 @@
     change = (1 − s) · (prior(x) + w · basis(x)) + s · learned(x)
 
 `basis` holds the inputs and the prior's last hidden layer, and w is a ridge regression on the prior's errors. `learned`
-is an ensemble of the user's games alone. The ridge's penalty, s and the interval all come from held-out games, or from
-held-out stretches of a single game, so a market like the simulated ones is left as it was.
+is an ensemble of the user's games alone. The ridge's penalty, s and the range's ends all come from held-out games, or
+from held-out stretches of a single game, so a market like the simulated ones is left as it was.
 """
 
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ import pandas as pd
 
 from adapt_kedro.learning.folds import Mask, group_folds, out_of_fold
 from adapt_kedro.learning.stacking import stacking_weights
-from adapt_kedro.supply_chain.forecaster.prior import INTERVAL, Prior
+from adapt_kedro.supply_chain.forecaster.prior import INTERVAL, Prior, freshness
 from adapt_kedro.supply_chain.prediction.ensemble import Ensemble, Recipe, fit_ensemble
-from adapt_kedro.supply_chain.prediction.features import FEATURES
+from adapt_kedro.supply_chain.prediction.examples import INPUTS
 from adapt_kedro.supply_chain.prediction.predictors import Rows
 
 PENALTIES = np.array([10, 100, 300, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6, np.inf])
@@ -28,7 +28,7 @@ SHARED_WEIGHT = 0.5
 # Sizes in the basis, beside the standardised inputs' 1. A larger one is penalised less.
 HIDDEN_SIZE, CONSTANT_SIZE, PRIOR_SIZE = 5, 3, 100
 LEAST_GAMES_TO_LEARN = 4
-# The prior's interval weighs as much as this many of the user's rows: half a game's.
+# The prior's range weighs as much as this many of the user's rows: half a game's.
 PRIOR_ROWS = 1500
 
 
@@ -44,14 +44,15 @@ class Adapted:
     def without_games(cls, prior: Prior) -> "Adapted":
         return cls(prior, None, None, 0.0, prior.quantiles)
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        """By row: the change, and the ends of its interval."""
-        change = self.prior.change.predict(x)
+    def predict(self, rows: Rows) -> np.ndarray:
+        """By row of some whole logs: the change, and the ends of its range. Their labels are not read."""
+        change = self.prior.networks.change.predict(rows.x)
         if self.correction is not None:
-            change += _basis(self.prior, x, change) @ self.correction
+            change += _basis(self.prior, rows.x, change) @ self.correction
         if self.learned is not None:
-            change += self.learned_share * (self.learned.predict(x) - change)
-        return change[:, None] + np.outer(self.prior.typical_error(x), [0, *self.quantiles])
+            change += self.learned_share * (self.learned.predict(rows.x) - change)
+        change *= freshness(rows)
+        return change[:, None] + np.outer(self.prior.spread(rows, change), [0, *self.quantiles])
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = self.prior.to_arrays() | {"quantiles": self.quantiles, "learned_share": np.array([self.learned_share])}
@@ -66,16 +67,16 @@ class Adapted:
 
 
 def adapt(prior: Prior, rows: Rows, seed: int) -> Adapted:
-    """`rows` are labelled. With too few to hold any out, the result is the prior."""
-    day = rows.x[:, FEATURES.index("day")].astype(int)
-    stretch = np.unique(rows.game * 1000 + day // STRETCH_DAYS, return_inverse=True)[1]
+    """Learns from the rows with a label and a report. With too few to hold any out, the result is the prior."""
+    rows = rows[~np.isnan(rows.y) & (rows.x[:, INPUTS.index("sold")] > 0)]
+    stretch = np.unique(rows.game * 1000 + rows.day // STRETCH_DAYS, return_inverse=True)[1]
     if len(np.unique(stretch)) < 3:
         return Adapted.without_games(prior)
     games = len(np.unique(rows.game))
 
-    expected = prior.change.predict(rows.x)
+    expected = prior.networks.change.predict(rows.x)
     folds = group_folds(rows.game if games > 1 else stretch, MOST_FOLDS)
-    correction, corrections = _ridge(prior, rows, expected, folds, stretch, rows.game * 1000 + day)
+    correction, corrections = _ridge(prior, rows, expected, folds, stretch, rows.game * 1000 + rows.day)
     held_out = expected + corrections
 
     learned, share = None, 0.0
@@ -85,15 +86,15 @@ def adapt(prior: Prior, rows: Rows, seed: int) -> Adapted:
         learned = fit_ensemble(rows.x, rows.y, seed=seed) if share else None
         held_out += share * lead
 
-    own = np.quantile((rows.y - held_out) / prior.typical_error(rows.x), INTERVAL)
+    own = np.quantile((rows.y - held_out) / prior.spread(rows, held_out), INTERVAL)
     quantiles = np.average([own, prior.quantiles], axis=0, weights=[len(rows.y), PRIOR_ROWS])
-    # However lopsided the errors were, the interval holds its own forecast.
+    # However lopsided the errors were, the range holds its own forecast.
     return Adapted(prior, correction, learned, share, np.array([min(quantiles[0], 0), max(quantiles[1], 0)]))
 
 
 def _basis(prior: Prior, x: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    z = prior.change.standardise(x)
-    hidden = (HIDDEN_SIZE * each for each in prior.change.last_hidden_layer(z))
+    z = prior.networks.change.standardise(x)
+    hidden = (HIDDEN_SIZE * each for each in prior.networks.change.last_hidden_layer(z))
     return np.column_stack(
         [z, *hidden, np.full(len(z), CONSTANT_SIZE, z.dtype), (PRIOR_SIZE * expected).astype(z.dtype)]
     )

@@ -12,27 +12,28 @@ from safetensors import SafetensorError
 
 from adapt_kedro.errors import InputError
 from adapt_kedro.supply_chain.forecaster.adaptation import Adapted
-from adapt_kedro.supply_chain.forecaster.games import KnownGame
+from adapt_kedro.supply_chain.forecaster.games import GameLog
 
 FILE_NAME = "price_forecaster.safetensors"
-# The networks read the inputs of `prediction/examples.py`, so a change to those needs a new version, whose loader
-# fits again on the stored games.
-FORMAT_VERSION = 1
+# A change to the inputs of `prediction/examples.py` or to the signs of `spread.py` needs a new version. A file of an
+# earlier one is fitted again on its stored games.
+FORMAT_VERSION = 2
 
 
 class Saved(NamedTuple):
     seed: int
-    games: list[KnownGame]
-    adapted: Adapted
+    games: list[GameLog]
+    # None in a file of an earlier version.
+    adapted: Adapted | None
 
 
-def encode(saved: Saved) -> bytes:
-    description = {"format_version": FORMAT_VERSION, "seed": saved.seed, "games": len(saved.games)}
+def encode(seed: int, games: list[GameLog], adapted: Adapted) -> bytes:
+    description = {"format_version": FORMAT_VERSION, "seed": seed, "games": len(games)}
     blobs = {"description": json.dumps(description).encode()}
-    for at, game in enumerate(saved.games):
+    for at, game in enumerate(games):
         for name, table in (("prices", game.prices), ("requests", game.requests)):
             blobs[f"games/{at}/{name}"] = table.to_parquet(index=False, compression="zstd")
-    arrays = {name: np.ascontiguousarray(each) for name, each in saved.adapted.to_arrays().items()}
+    arrays = {name: np.ascontiguousarray(each) for name, each in adapted.to_arrays().items()}
     arrays |= {name: np.frombuffer(blob, np.uint8) for name, blob in blobs.items()}
     return safetensors.numpy.save(arrays | {"sha256": np.frombuffer(_checksum(arrays), np.uint8)})
 
@@ -51,12 +52,13 @@ def decode(content: bytes, source: str) -> Saved:
             f"{FORMAT_VERSION}. Upgrade adapt-kedro, or fit again."
         )
     games = [
-        KnownGame(
+        GameLog(
             *(pd.read_parquet(io.BytesIO(arrays[f"games/{at}/{name}"].tobytes())) for name in ("prices", "requests"))
         )
         for at in range(description["games"])
     ]
-    return Saved(description["seed"], games, Adapted.from_arrays(arrays))
+    is_current = description["format_version"] == FORMAT_VERSION
+    return Saved(description["seed"], games, Adapted.from_arrays(arrays) if is_current else None)
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> bytes:

@@ -44,8 +44,13 @@ def game_examples(prices: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
     return table.assign(day=day, product=product, change=(later - mean_price)[day, product - 1])
 
 
+def estimated_price(examples: pd.DataFrame) -> pd.Series:
+    """The day's mean price, which lies between the middle of the report and the most that the requests could fetch."""
+    return examples["price"] + examples["unhurried_skew"] / 2
+
+
 def make_examples(prices: pd.DataFrame, requests: pd.DataFrame, compute: Compute) -> pd.DataFrame:
-    """`game_examples` for every game, after the columns of `prices` that say which game it is."""
+    """`game_examples` for every game, with the columns of `prices` that say which game it is."""
     order = np.argsort(pd.factorize(prices["game"])[0], kind="stable")
     # A batch at a time into one block, so that a full run holds its half gigabyte of inputs only once.
     inputs, others, filled = np.empty((len(INPUTS), len(prices)), np.float32), [], 0
@@ -55,7 +60,8 @@ def make_examples(prices: pd.DataFrame, requests: pd.DataFrame, compute: Compute
             inputs[:, filled : filled + len(table)] = table[INPUTS].to_numpy(np.float32).T
             others.append(table[["day", "product", "change"]].copy())
             filled += len(table)
-    identity = prices.filter(["data", "group", "game"]).iloc[order].reset_index(drop=True)
+    identity = prices.filter(["group", "game", "data"]).iloc[order].reset_index(drop=True)
     # The first input is the day, which `others` has as a whole number.
     block = pd.DataFrame(inputs[1:].T, columns=INPUTS[1:], copy=False)
-    return pd.concat([identity, pd.concat(others, ignore_index=True), block], axis=1)
+    parts = [identity.filter(["group", "game"]), pd.concat(others, ignore_index=True), block, identity.filter(["data"])]
+    return pd.concat(parts, axis=1)

@@ -54,6 +54,7 @@ class Rows:
     x: np.ndarray
     y: np.ndarray
     game: np.ndarray
+    product: np.ndarray
     names: np.ndarray
 
     @classmethod
@@ -67,10 +68,15 @@ class Rows:
         for start in range(0, len(kept), BLOCK):
             block = slice(start, start + BLOCK)
             x[block] = np.array([column[kept[block]] for column in columns]).T
-        return cls(x, examples["change"].to_numpy()[kept], game, np.asarray(names, dtype=object))
+        change, product = (examples[name].to_numpy()[kept] for name in ("change", "product"))
+        return cls(x, change, game, product, np.asarray(names, dtype=object))
+
+    @property
+    def day(self) -> np.ndarray:
+        return self.x[:, FEATURES.index("day")].astype(int)
 
     def __getitem__(self, mask: np.ndarray) -> "Rows":
-        return Rows(np.asarray(self.x[mask]), np.asarray(self.y[mask]), self.game[mask], self.names)
+        return Rows(np.asarray(self.x[mask]), np.asarray(self.y[mask]), self.game[mask], self.product[mask], self.names)
 
     def in_games(self, games: np.ndarray) -> "Rows":
         return self[np.isin(self.game, games)]

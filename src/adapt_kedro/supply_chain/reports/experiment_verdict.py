@@ -12,7 +12,7 @@ def claims_verdict(claims: pd.DataFrame) -> str:
     holding, failing = ((claims["verdict"] == verdict).sum() for verdict in (HOLDS, FAILS))
     return (
         f"Of {holding + failing} checks of the paper's claims on our simulated games, {holding} hold and {failing} "
-        "fail. The rivals are our own, not the competition's, and a lead that is not significant counts as a failure."
+        "fail. The rivals are our own, not the competition's, and a claim holds only if a test bears it out."
     )
 
 
@@ -52,7 +52,7 @@ def worth_verdict(worth: pd.DataFrame) -> str:
         return f"{verb} {measure} by {size}" if verb else f"makes no significant difference to {measure}"
 
     text = f"In a game, price prediction {effect(NO_CHANGE, 'profit')} and {effect(NO_CHANGE, 'revenue')}."
-    if loss.loc[(NO_CHANGE, "revenue"), "mean"] > 0:
+    if loss.loc[(NO_CHANGE, "revenue"), "low"] > 0:
         text += " The paper's revenue effect has the opposite sign."
         if loss.loc[(BIDS_ONLY, "revenue"), "low"] > 0 and loss.loc[(BIDS_ONLY, "parts_bought"), "low"] > 0:
             text += (

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Headline, Section, Table, render_report
 from adapt_kedro.supply_chain.agents.roster import FINALS, GROUPS
-from adapt_kedro.supply_chain.experiments.claims import FAILS, FINAL_NAMES, HOLDS, MILLION, UNTESTED
+from adapt_kedro.supply_chain.experiments.claims import FAILS, FINAL_NAMES, HOLDS, MILLION, TOLERANCE, UNTESTED
 from adapt_kedro.supply_chain.experiments.final_round import (
     EXPERIMENT_OF_FINAL,
     FIXED,
@@ -34,7 +34,8 @@ TERMS = terms_for([*METHODS, *ADAPTERS]) | {
     "far final": "A round whose rivals are of kinds that play in no group.",
     OTHER_GROUPS: "Trained on a third of the rows of every game of the other three groups.",
     BIDS_ONLY: "TacTex bids on its learned prediction, but buys parts as if prices would not change.",
-    HOLDS: "A claimed lead is significant in every comparison; a claim of no loss is contradicted by none.",
+    HOLDS: 'In every comparison, the whole 95% interval bears the claim out. "As good as" allows '
+    f"{TOLERANCE:.0%} more error.",
     FAILS: "The games contradict the claim, or do not show it. The evidence says which.",
 }
 # Each measure of Table 6: its heading, and its unit in the stored table's.
@@ -103,8 +104,14 @@ def experiments_report(
     mean, tested = main_errors(scores).loc["mean"], claims[claims["verdict"] != UNTESTED]
     headlines = [
         Headline("Claims that hold", f"{(tested['verdict'] == HOLDS).sum()} of {len(tested)}"),
-        Headline("Additive regression's RMS", f"{mean[ADDITIVE]:.4f}", f"the heuristic's is {mean[HEURISTIC]:.4f}"),
-        Headline("Our learner's RMS", f"{mean[OURS]:.4f}", f"ridge regression's is {mean[RIDGE]:.4f}"),
+        Headline(
+            "The paper's learner misses by",
+            f"{mean[ADDITIVE]:.1%}",
+            f"of the base price; its heuristic, {mean[HEURISTIC]:.1%}",
+        ),
+        Headline(
+            "Our learner misses by", f"{mean[OURS]:.1%}", f"of the base price; ridge regression, {mean[RIDGE]:.1%}"
+        ),
     ]
     title = "TacTex-06: predicting prices in the supply chain game"
     return render_report(title, DATA, sections, verdict, headlines, TERMS), market, learning, adapting

@@ -14,13 +14,19 @@ from adapt_kedro.supply_chain.prediction.predictors import NO_CHANGE
 from adapt_kedro.supply_chain.reports.parts import four_places, plot_errors, terms_for, tests_table
 
 TERMS = {
-    "coverage": "The share of true changes that fell inside PriceForecaster's 80% interval. It should be near 80%.",
+    "80% range": "Should hold the outcome four times in five. It widens as the game's earlier forecasts miss.",
+    "inside the range": "The share of true changes that fell inside PriceForecaster's 80% range.",
     "examples": "Days and products with a mean price both then and ten days later.",
     "estimated price": "The day's mean price, as far as the reported lowest and highest show it.",
-    "brier": "The mean squared gap between a bid's predicted chance and its result, 1 or 0. Lower is better.",
+    "Brier score": "The mean squared gap between a bid's predicted chance and its result, 1 or 0. Lower is better.",
     FILTER: "The paper's predictor of the price that a bid must beat, updated from each day's report and your results.",
     CONSTANT: "Gives every bid the share of all your bids that won.",
 }
+NOT_BLIND = (
+    "The simulated games were designed with five public games of 2014 in view (dtbinh/CAP6671), in which the agent "
+    "prices by the day's number of requests. On those games, or others of that agent, PriceForecaster's score is not "
+    "a blind test: expect larger misses against new rivals."
+)
 UNSCORED = f"No game has a mean_price on two days that are {HORIZON} apart"
 
 
@@ -43,7 +49,10 @@ def forecast_report(
     acceptance = _acceptance_figure(its_curves[its_curves["product"] == product], bids, data)
 
     brier = (
-        four_places(acceptance_scores.drop(columns="data"), "Your own bids, each judged before its day's results.")
+        four_places(
+            acceptance_scores.drop(columns="data").rename(columns={"brier": "Brier score"}),
+            "Your own bids, each judged before its day's results.",
+        )
         if len(bids)
         else "There are no bids of your own, so the curves rest on the reported prices and are not scored."
     )
@@ -80,19 +89,20 @@ def _accuracy_verdict(scores: pd.DataFrame, learning_curve: pd.DataFrame) -> lis
     ours, others = by_method.loc[FORECASTER], by_method["rms"].drop(FORECASTER)
     games = int(ours["test_games"])
     rank = (
-        "Every other method does worse"
+        "No other method scores better here"
         if ours["rms"] < others.min()
         else f"The best is {others.idxmin()}, at {others.min():.1%}"
     )
     accuracy = (
         f"On your {games} {'game' if games == 1 else 'games'} with known prices, the ten-day forecast typically misses "
         f"by {ours['rms']:.1%} of the base price, and predicting no change by {others[NO_CHANGE]:.1%}. {rank}. "
-        f"The 80% interval holds the true change {ours['coverage']:.0%} of the time."
+        f"The 80% range held the true change {ours['coverage']:.0%} of the time."
     )
     if games == 1:
         return [
             accuracy,
-            "That score is of simulated games alone. A second game will show what learning from yours adds.",
+            NOT_BLIND,
+            "It had learned from simulated games alone. A second game will show what learning from yours adds.",
         ]
     curve = learning_curve[learning_curve["method"] == FORECASTER].set_index("training_games")["rms"]
     gain = 1 - curve.iloc[-1] / curve.iloc[0]
@@ -103,7 +113,8 @@ def _accuracy_verdict(scores: pd.DataFrame, learning_curve: pd.DataFrame) -> lis
     )
     return [
         accuracy,
-        f"Against starting from simulated games alone, learning from {curve.index[-1]} of yours {effect}.",
+        NOT_BLIND,
+        f"On these games, learning from {curve.index[-1]} of yours as well as the simulated ones {effect}.",
     ]
 
 
@@ -112,8 +123,10 @@ def _headlines(scores: pd.DataFrame) -> list[Headline]:
         return []
     ours, still = (scores.set_index("method").loc[method] for method in (FORECASTER, NO_CHANGE))
     return [
-        Headline("RMS error", f"{ours['rms']:.4f}", f"no change scores {still['rms']:.4f}"),
-        Headline("80% interval covers", f"{ours['coverage']:.0%}", f"of {ours['examples']:,} changes"),
+        Headline(
+            "Typical miss", f"{ours['rms']:.1%}", f"of the base price; {still['rms']:.1%} if you expect no change"
+        ),
+        Headline("Inside the 80% range", f"{ours['coverage']:.0%}", f"of {ours['examples']:,} changes"),
     ]
 
 
@@ -121,10 +134,12 @@ def _accuracy_sections(
     scores: pd.DataFrame, errors: pd.DataFrame, learning_curve: pd.DataFrame, learning: Figure
 ) -> list[Section]:
     ranked = scores.sort_values("rms")[["method", "rms", "coverage", "test_games", "examples"]]
-    caption = "Each game is predicted by models that did not learn from it."
+    caption = (
+        "Each game is predicted by models that were not fitted to it. Mind the note above on the five public games."
+    )
     table = Table(
-        ranked.rename(columns={"rms": "RMS", "test_games": "test games"}),
-        {"RMS": "{:.4f}", "coverage": "{:.1%}", "examples": "{:,}"},
+        ranked.rename(columns={"rms": "RMS", "coverage": "inside the range", "test_games": "test games"}),
+        {"RMS": "{:.4f}", "inside the range": "{:.1%}", "examples": "{:,}"},
         caption,
         ranked["method"] == FORECASTER,
     )
@@ -145,7 +160,7 @@ def _latest_table(latest: pd.DataFrame, day: int) -> Table:
     columns = {
         "product": latest["product"],
         "forecast price": latest["forecast_price"],
-        "80% interval": latest["forecast_price_p10"].map("{:,.0f} to ".format)
+        "80% range": latest["forecast_price_p10"].map("{:,.0f} to ".format)
         + latest["forecast_price_p90"].map("{:,.0f}".format),
         "estimated price": latest["estimated_price"],
         "forecast change": latest["forecast_change"],
@@ -181,7 +196,7 @@ def _forecast_figure(forecasts: pd.DataFrame, data: str) -> Figure:
         axes.plot(forecasts["day"], forecasts["estimated_price"], color="0.3", linewidth=1, label="estimated")
     axes.plot(day, forecasts["forecast_price"], label="forecast ten days earlier")
     axes.fill_between(
-        day, forecasts["forecast_price_p10"], forecasts["forecast_price_p90"], alpha=0.2, label="80% interval"
+        day, forecasts["forecast_price_p10"], forecasts["forecast_price_p90"], alpha=0.2, label="80% range"
     )
     axes.set(xlabel="Day", ylabel=f"Price of computer {forecasts['product'].max()} (dollars)")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)

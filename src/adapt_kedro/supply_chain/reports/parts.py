@@ -38,8 +38,8 @@ METHOD_MEANINGS = {
     RIDGE: "A penalised linear regression on the same features and signals as our learner.",
     OURS: "Our learner: the mean of three small neural networks, on the 31 features and further signals of demand, "
     "bids and suppliers' quotes.",
-    FORECASTER: "Networks trained beforehand on simulated games, then corrected by your games as far as held-out ones "
-    "bear out. It makes the forecasts.",
+    FORECASTER: "Networks trained beforehand on simulated games, then corrected by your games where that helps on your "
+    "other games. It makes the forecasts.",
     FIXED: "Additive regression on groups 1 to 3, which never sees the final.",
     LEARNED: "Additive regression on the final's completed games alone.",
     MIXED: "Additive regression on the completed games plus a share of the old rows, chosen by cross-validation.",
