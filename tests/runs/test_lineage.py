@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -148,3 +149,15 @@ def test_a_settings_node_spares_the_nodes_whose_part_is_unchanged(tiny, command,
     assert run("--params=mine.b=3", "--from-nodes=both") == ["both"]
     assert "mine.a was 1 and is now 2" in run("--params=mine.a=2", "--from-nodes=both", status=1)
     assert run("--params=mine.a=2", "--from-nodes=a") == ["a", "both"]
+
+
+def test_an_earlier_releases_results_are_replaced_whole(tiny, run_kedro):
+    (folder := Path("data/train")).mkdir(parents=True)
+    for name in ("auctions.parquet", "dropped.png", "mine.txt"):
+        (folder / name).write_text("old")
+    lineage = {f"train/{name}": {"origin": "a", "checksum": "b"} for name in ("auctions.parquet", "dropped.png")}
+    (folder / ".lineage.json").write_text(json.dumps(lineage))
+    with pytest.raises(InputError, match=r"auctions\.parquet has no record of what it came from"):
+        run_kedro("train", "data", from_nodes=["train.fit"])
+    run_kedro("train", "data", only_missing_outputs=True)
+    assert {file.name for file in folder.glob("[!.]*.*")} == {"auctions.parquet", "mine.txt", "run.yml"}

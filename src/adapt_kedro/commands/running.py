@@ -40,9 +40,10 @@ def run_verb(pipeline: str, fixed: dict[str, Any], result: str, options: dict[st
 
 @contextmanager
 def _console(quiet: bool, as_json: bool) -> Iterator[None]:
-    logger = logging.getLogger("adapt_kedro")
+    # The names of the nodes mean nothing to someone who did not ask for a pipeline.
+    logger = logging.getLogger("adapt_kedro" if quiet else "adapt_kedro.runs.hooks")
     level = logger.level
-    logger.setLevel(logging.WARNING if quiet else level)
+    logger.setLevel(logging.WARNING)
     try:
         with redirect_stdout(io.StringIO() if quiet or as_json else sys.stdout):
             yield

@@ -77,11 +77,19 @@ def lineage_file(name: str) -> str:
 def read_records(store: Store, names: Iterable[str]) -> dict[str, Record]:
     """Of every result in the folders of `names`. One whose record is damaged or of an earlier release has none."""
     records = {}
+    for name, record in read_lineage(store, names).items():
+        with suppress(ValidationError):
+            records[name] = Record.model_validate(record)
+    return records
+
+
+def read_lineage(store: Store, names: Iterable[str]) -> dict[str, Any]:
+    lineage: dict[str, Any] = {}
     for file in {lineage_file(name) for name in names}:
         content = store.read(file) or b"{}"
-        with suppress(ValidationError, ValueError, AttributeError):
-            records |= {name: Record.model_validate(record) for name, record in json.loads(content).items()}
-    return records
+        with suppress(ValueError, TypeError):
+            lineage |= dict(json.loads(content))
+    return lineage
 
 
 def _spelt(value: Any) -> str:

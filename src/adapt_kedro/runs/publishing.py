@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adapt_kedro.datasets import ForecasterDataset
 from adapt_kedro.errors import InputError
-from adapt_kedro.runs.lineage import Record, checksum_of, lineage_file, read_records
+from adapt_kedro.runs.lineage import Record, checksum_of, lineage_file, read_lineage, read_records
 from adapt_kedro.runs.results import Result
 from adapt_kedro.runs.run import Run
 from adapt_kedro.runs.run_file import run_files
@@ -31,6 +31,8 @@ def publish(run: Run) -> Published:
         outdated = _outdated(run, saved, stored)
         _check_unmixed(run, saved, stored, outdated)
         removed = [name for name in outdated if not results[name].is_kept and store.files(name)]
+        # An earlier release may have made results that the pipeline no longer does.
+        removed += sorted(read_lineage(store, saved).keys() - stored.keys() - results.keys())
         records = {name: record for name, record in (stored | saved).items() if name not in removed}
         changes: dict[str, Path | None] = {file: None for name in removed for file in store.files(name)}
         for name, record in saved.items():
