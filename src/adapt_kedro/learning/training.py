@@ -47,9 +47,11 @@ class _AdamW:
         self.mean, self.square, self.steps = torch.zeros_like(vector), torch.zeros_like(vector), torch.zeros(())
 
     def step(self, gradient: Tensor, rate: float) -> None:
-        state = [self.vector], [gradient], [self.mean], [self.square], [], [self.steps]
-        plain = {"amsgrad": False, "maximize": False, "fused": True}
-        adamw(*state, lr=rate, beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=self.weight_decay, **plain)
+        adamw(
+            [self.vector], [gradient], [self.mean], [self.square], [], [self.steps],
+            lr=rate, beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=self.weight_decay,
+            amsgrad=False, maximize=False, fused=True,
+        )  # fmt: skip
 
 
 def train(

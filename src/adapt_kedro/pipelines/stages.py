@@ -5,6 +5,7 @@ from kedro.pipeline import Node
 
 from adapt_kedro.auctions.embeddings import embed, embeddings_from_table, embeddings_to_table
 from adapt_kedro.auctions.experiments.comparison import summarise
+from adapt_kedro.auctions.experiments.design import Design
 from adapt_kedro.auctions.experiments.game_stage import (
     anneal_configurations,
     anneal_parameters,
@@ -16,7 +17,6 @@ from adapt_kedro.auctions.experiments.methods import Shares, share_out
 from adapt_kedro.auctions.experiments.metrics import flat_metrics
 from adapt_kedro.auctions.experiments.network_stage import fit_forecasters, train_mdns
 from adapt_kedro.auctions.experiments.outside_stage import fit_outside_methods
-from adapt_kedro.auctions.experiments.protocols import Design
 from adapt_kedro.auctions.experiments.score_stage import calibrate_methods, score_methods
 from adapt_kedro.auctions.experiments.scores import score_splits
 from adapt_kedro.auctions.experiments.splits import nothing_to_test

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from markets import synthetic, word_vectors
 
+from adapt_kedro.auctions.experiments.design import Design
 from adapt_kedro.auctions.experiments.fits import fits_of
 from adapt_kedro.auctions.experiments.outside_stage import fit_outside
-from adapt_kedro.auctions.experiments.protocols import Design
 from adapt_kedro.auctions.experiments.scores import nll
 from adapt_kedro.auctions.experiments.splits import assign_roles, build_splits
 from adapt_kedro.auctions.reader import Reading

@@ -65,6 +65,6 @@ def _encode(given: pd.Series, values: np.ndarray | list[str], codes: np.ndarray)
     """A missing value, or a category that was never seen, is 0."""
     if codes.ndim == 1:
         numbers = given.to_numpy(float, na_value=np.nan)
-        return np.nan_to_num(np.interp(numbers, values, codes))[:, None]
+        return np.nan_to_num(np.interp(numbers[:, None], np.asarray(values), codes))
     position = pd.Index(values).get_indexer(given.to_numpy(str))
     return codes[position] * (position >= 0)[:, None]

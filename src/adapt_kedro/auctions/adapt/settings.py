@@ -27,7 +27,7 @@ class InferNetSettings(Schedule):
 
 
 class MdnSettings(Schedule):
-    embedding_components: int = Field(32, ge=1, le=BINS)
+    embedding_components: int = Field(default=32, ge=1, le=BINS)
     components: PositiveInt = 3
     channels: PositiveInt = 8
     epochs: PositiveInt = 60

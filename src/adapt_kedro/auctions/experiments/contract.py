@@ -96,7 +96,9 @@ def learns(trial: Trial, method: str) -> bool:
     """Other known durations must give other forecasts, unless it is a game with no free parameter."""
     if method in trial.shares.games and not trial.shares.games[method].free:
         return True
-    return not np.array_equal(*(trial.likelihoods(method, each) for each in (trial.plain, trial.other_known_durations)))
+    return not np.array_equal(
+        trial.likelihoods(method, trial.other_known_durations), trial.likelihoods(method, trial.plain)
+    )
 
 
 def survives_storing(trial: Trial, method: str) -> bool:

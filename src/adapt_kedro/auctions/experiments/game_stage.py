@@ -4,6 +4,7 @@ In every stage, what needs torch is imported on use, so that a fault in the inpu
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ def train_infernets(
 ) -> tuple[Arrays, pd.DataFrame]:
     """InferNet, trained on equation (4) for each game and split; and the bidders that it gives each configuration."""
 
-    def train(game: Game, known: History, held_out: np.ndarray, seed: int, **shared: object) -> State:
+    def train(game: Game, known: History, held_out: np.ndarray, seed: int, **shared: Any) -> State:
         from adapt_kedro.auctions.adapt.infernet import fit_infernet
 
         return fit_infernet(game, known, held_out, seed=seed, **shared).to_state()

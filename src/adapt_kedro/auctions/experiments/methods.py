@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from pydantic import field_validator
 
 from adapt_kedro.auctions.adapt.variants import TAIL, find_game, games_of, network_inputs
-from adapt_kedro.auctions.experiments.protocols import PROTOCOLS, Design, is_protocol, own_protocols
+from adapt_kedro.auctions.experiments.design import Design, is_protocol, own_protocols
+from adapt_kedro.auctions.experiments.protocols import PROTOCOLS
 from adapt_kedro.auctions.forecaster.settings import ForecasterSettings
 from adapt_kedro.auctions.theory.parameters import GAMES, Game
 from adapt_kedro.errors import InputError

@@ -1,6 +1,7 @@
 """Stage III: each network's Weibull mixture, and ADAPT+'s hazards, for every test configuration of every split."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def train_mdns(
         return to_arrays({}), joined([])
     from adapt_kedro.auctions.adapt.mdn import FittedMdn, Masses, fit_mdn
 
-    def train(method: str, known: History, held_out: np.ndarray, masses: Masses, seed: int, **shared: object) -> State:
+    def train(method: str, known: History, held_out: np.ndarray, masses: Masses, seed: int, **shared: Any) -> State:
         return fit_mdn(network_inputs(method), known, held_out, masses=masses, seed=seed, **shared).to_state()
 
     def masses(method: str, protocol: str, seed: int, history: History) -> Masses:

@@ -56,12 +56,11 @@ def load_predictions(
     the package must be given as `game`, since nothing is imported on the word of a stored table.
     """
     scored = chosen(catalog.load(f"{pipeline}.configuration_scores"), protocol=protocol, seed=seed, method=method)
-    split = {"protocol": protocol, "seed": seed}
-    roles = chosen(catalog.load(f"{pipeline}.splits"), **split, role="test")
+    roles = chosen(catalog.load(f"{pipeline}.splits"), protocol=protocol, seed=seed, role="test")
     configurations, auctions = (catalog.load(f"{pipeline}.{name}") for name in ("configurations", "auctions"))
     auctions = auctions_of(roles, auctions[auctions["duration"] > 0], later=True)
     row, numbers = pd.factorize(auctions["configuration"], sort=True)
-    stored = _stored(catalog, pipeline, method, **split)
+    stored = _stored(catalog, pipeline, method, protocol, seed)
     if "risk_aversion" in stored and game is None and is_import_path(name := method.removesuffix(TAIL)):
         raise InputError(f"{name} is a game from outside the package. Import it, and pass it as game={name}.")
     games = {} if game is None else {method.removesuffix(TAIL): game}

@@ -1,8 +1,7 @@
 """Protocols: which configurations train, validate and test each model."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +10,9 @@ import pandas as pd
 from adapt_kedro.auctions.adapt.rows import FEWEST_TO_FIT, training_first
 from adapt_kedro.auctions.experiments.categories import categories_of
 from adapt_kedro.auctions.experiments.timing import auctions_of, clock_of, cutoff_of, schedules_of
-from adapt_kedro.auctions.records import sites_of, sound
+from adapt_kedro.auctions.records import sites_of
 from adapt_kedro.errors import InputError
-from adapt_kedro.learning.plugins import call_with, imported, is_import_path
+from adapt_kedro.learning.plugins import call_with
 
 ROLES = ("training", "validation", "test")
 # The paper's own protocols keep the mislabelled Swoopo rows, so that their scores can be compared with its.
@@ -43,63 +42,8 @@ class Given(NamedTuple):
 Protocol = Callable[[Given], Iterator[pd.DataFrame]]
 
 
-class Design(NamedTuple):
-    """The protocols to run. `own` holds the functions of those from outside the package."""
-
-    protocols: Sequence[str]
-    own: Mapping[str, Callable[..., Any]] = {}
-    count_equally: str | None = None
-
-
 class Unsupported(Exception):
     """The data cannot support a protocol; the message says why."""
-
-
-def is_protocol(name: str) -> bool:
-    return (whole := name.partition(ON)[0]) in PROTOCOLS or is_import_path(whole) or TO in name
-
-
-def own_protocols(names: Sequence[str]) -> dict[str, Callable[..., Any]]:
-    """The functions that `names` give the import paths of. A site's name may hold a dot, and a function's `_on_`."""
-    found = {}
-    for name in names:
-        faults = []
-        for path in filter(is_import_path, dict.fromkeys([name, name.partition(ON)[0]])):
-            try:
-                found[path] = imported(path)
-                break
-            except InputError as fault:
-                faults.append(fault)
-        else:
-            if faults and TO not in name and name.partition(ON)[0] not in PROTOCOLS:
-                raise faults[-1]
-    if wrong := [path for path, function in found.items() if not callable(function)]:
-        raise InputError(f"{wrong[0]} is not a protocol: it must be a function from configurations to a mask.")
-    return found
-
-
-def chosen_protocols(design: Design, configurations: pd.DataFrame) -> Iterator[tuple[str, Protocol, pd.DataFrame]]:
-    """Each protocol to run, with its name and the configurations that it may use."""
-    usable, asked = sound(configurations), design.protocols
-    sites = {site or "unnamed": site for site in sites_of(usable).unique()}
-    pairs = {
-        f"{one}{TO}{other}": partial(_transfer, [sites[one]], sites[other]) for one, other in permutations(sites, 2)
-    }
-    unseen = {
-        name: partial(_transfer, [other for other in sites.values() if other != site], site)
-        for site, name in transfer_names(usable).items()
-    }
-    known = PROTOCOLS | pairs | unseen | {name: partial(_own, name, function) for name, function in design.own.items()}
-    several = {UNSEEN_SITE: unseen, SITE_PAIRS: pairs}
-    for name in dict.fromkeys(each for one in asked for each in several.get(one) or [one]):
-        if len(usable) == len(configurations) and SOUND_SHIFTS.get(name) in asked:
-            continue
-        whole, _, site = (name, "", "") if name in known else name.partition(ON)
-        rows = configurations if whole in PUBLISHED else usable
-        if whole not in known or (site and site not in sites):
-            yield name, _no_such_site, rows
-        else:
-            yield name, known[whole], rows[sites_of(rows) == sites[site]] if site else rows
 
 
 def transfer_names(configurations: pd.DataFrame) -> dict[str, str]:
@@ -200,7 +144,7 @@ def _schedules(refitted: bool, given: Given) -> Iterator[pd.DataFrame]:
             yield _hold_out(0, known, test).assign(seed=fold)
 
 
-def _transfer(sources: list[str], target: str, given: Given) -> Iterator[pd.DataFrame]:
+def between_sites(sources: list[str], target: str, given: Given) -> Iterator[pd.DataFrame]:
     """Some sites' known auctions, against another's test period. A site with no order is taken whole."""
     auctions = _sites(given.configurations, given.auctions)
     known, test = pd.concat([_sides(auctions[site])[0] for site in sources]), _sides(auctions[target])[1]
@@ -208,7 +152,7 @@ def _transfer(sources: list[str], target: str, given: Given) -> Iterator[pd.Data
         yield _hold_out(seed, known, test)
 
 
-def _own(name: str, function: Callable[..., Any], given: Given) -> Iterator[pd.DataFrame]:
+def by_mask(name: str, function: Callable[..., Any], given: Given) -> Iterator[pd.DataFrame]:
     configurations = given.configurations.reset_index(drop=True)
     for seed in range(given.seeds):
         answer = call_with(function, configurations.copy(), seed=seed, embeddings=given.embeddings)
@@ -221,7 +165,7 @@ def _own(name: str, function: Callable[..., Any], given: Given) -> Iterator[pd.D
         yield _hold_out_where(seed, configurations, tested)
 
 
-def _no_such_site(given: Given) -> Iterator[pd.DataFrame]:
+def no_such_site(given: Given) -> Iterator[pd.DataFrame]:
     sites = [site or "unnamed" for site in sites_of(given.configurations).unique()]
     raise Unsupported(
         f"the history's sites are {', '.join(sites)}" if len(sites) > 1 else "the history has only one site"
@@ -259,8 +203,8 @@ def _with_auctions(rows: pd.DataFrame, auctions: pd.DataFrame, later: bool = Fal
 
 PROTOCOLS: dict[str, Protocol] = {
     "random": _random,
-    UNSEEN_SITE: _no_such_site,
-    SITE_PAIRS: _no_such_site,
+    UNSEEN_SITE: no_such_site,
+    SITE_PAIRS: no_such_site,
     "lowest_increment": partial(_lowest, "bid_increment"),
     "lowest_fee": partial(_lowest, "bid_fee"),
     "increment_shift": partial(_lowest, "bid_increment"),

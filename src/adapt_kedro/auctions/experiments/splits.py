@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from adapt_kedro.auctions.adapt.rows import counts_auctions
-from adapt_kedro.auctions.experiments.protocols import Design, Given, Unsupported, chosen_protocols
+from adapt_kedro.auctions.experiments.design import Design, chosen_protocols
+from adapt_kedro.auctions.experiments.protocols import Given, Unsupported
 from adapt_kedro.auctions.experiments.timing import CLOCKS, ENDS, SCHEDULE_DAYS, auctions_of, is_cut
 from adapt_kedro.auctions.records import CONFIGURATION, History, covariates_of, sites_of, untabulate
 from adapt_kedro.errors import InputError
@@ -155,7 +156,8 @@ def build_splits(roles: pd.DataFrame, configurations: pd.DataFrame, auctions: pd
             sides[key] = Side.of(rows, configurations, auctions, later)
         return sides[key]
 
-    splits, first_seeds = [], {}
+    splits: list[Split] = []
+    first_seeds: dict[tuple[int, int], int] = {}
     for (protocol, seed), rows in roles.groupby(["protocol", "seed"], sort=False):
         tested = rows["role"] == "test"
         past, future = side(rows[~tested], later=False), side(rows[tested], later=True)

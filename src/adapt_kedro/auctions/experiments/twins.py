@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from adapt_kedro.auctions.experiments.protocols import Design
+from adapt_kedro.auctions.experiments.design import Design
 from adapt_kedro.auctions.experiments.splits import assign_roles
 from adapt_kedro.auctions.records import LABELS, with_soundness
 from adapt_kedro.auctions.sources.ingest import from_data
