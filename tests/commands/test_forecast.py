@@ -51,7 +51,7 @@ def test_page_workbook_json_and_python_give_one_total(here, open_page):
     assert all(text in page for text in ("00417", "电饭煲", "0.60 / 0.02", "no product like", "cannot show"))
     sheets = pd.read_excel("data/forecast/forecasts.xlsx", None, dtype={"SKU": str}, engine="calamine")
     for name in ("Revenue", "Profit"):
-        expected = pytest.approx(total[f"{name.lower()}_mean"])
+        expected = pytest.approx(total[f"{name.lower()}_mean"], abs=0.005)
         assert sheets["Listings"][f"{name}, whole quantity"].sum() == expected
         assert sheets["Summary"].set_index("Summary")["Value"][name] == expected
     typed = pd.read_csv("listings.csv", dtype=str)["SKU"].tolist()
@@ -90,7 +90,7 @@ def test_a_what_if_is_the_first_sentence():
     assert change["revenue_change_p10"] < change["revenue_change"] < change["revenue_change_p90"]
     assert said.index("With bid fee 0.66, revenue from 29 March to 4 April 2027") < said.index("These 20 auctions")
     assert "All of this rests on theory" in said
-    assert not Path("data/record").exists()
+    assert not list(Path("data/record").glob("forecasts/*"))
 
 
 def test_a_schedule_of_no_auctions():

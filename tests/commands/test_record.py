@@ -120,7 +120,7 @@ def test_actual_is_what_closed_however_the_export_spells_it(sent):
     rows.loc[3, "bids"], rows.loc[5, "status"], rows.loc[7, "product"] = 0, "cancelled", "Teapot"
     rows.loc[[20, 21], ["status", "date"]] = "live", None
     rows.assign(site="main").to_csv("week0.csv", index=False)
-    said, period = run("update week0.csv"), stored("periods").iloc[0]
+    said, period = run("update week0.csv --history-site main"), stored("periods").iloc[0]
     by_status = 0.62 * rows.groupby("status")["bids"].sum()
     assert (period["closed"], period["revenue_actual"]) == (37, pytest.approx(by_status["ended"]))
     assert (period["running"], period["running_taken"]) == (2, pytest.approx(by_status["live"]))

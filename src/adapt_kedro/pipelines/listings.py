@@ -89,7 +89,8 @@ def workbook(
     if len(table) > MOST_IN_A_WORKBOOK:
         # No rows at all, since a part of them could be added up for the whole.
         rows = pd.DataFrame({"note": [f"A workbook takes at most {MOST_IN_A_WORKBOOK:,} listings. Open the CSV file."]})
-    figures = pd.DataFrame({"Summary": list(summary), "Value": pd.Series(list(summary.values()), dtype=object)})
+    values = [round(value, 2) if isinstance(value, float) else value for value in summary.values()]
+    figures = pd.DataFrame({"Summary": list(summary), "Value": pd.Series(values, dtype=object)})
     return {"Listings": rows, "Summary": figures}
 
 
