@@ -60,3 +60,18 @@ def site(seed, auctions=600, market=0, level=1.5, shape=1.0, fee=0.6):
 
 def items_of(auctions):
     return auctions.drop_duplicates(CONFIGURATION).drop(columns="duration").sort_values("product", ignore_index=True)
+
+
+def weeks(seed, counts, effect=lambda day, item, count: 1.0, dated=True):
+    """Exponential auctions, `counts[week, item]` of each, whose mean bids are `effect` times 2.5 times the price."""
+    counts, drawn = np.asarray(counts), np.random.default_rng([seed, 2])
+    week, item = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape[1])
+    day, prices = 7 * week + drawn.uniform(0, 7, len(week)), 40.0 + 30 * item
+    bids = 2.5 * prices * effect(day, item, counts[week, item]) * drawn.exponential(size=len(week))
+    auctions = listing(product=np.array(GOODS)[item], retail_price=prices, duration=np.ceil(bids), day=day)
+    if dated:
+        auctions["date"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    return auctions.sort_values("day", ignore_index=True)
+
+
+WEEKLY_ITEMS = listing(product=GOODS, retail_price=40.0 + 30 * np.arange(len(GOODS)))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from markets import VECTORS, items_of, listing, site
+from markets import GOODS, VECTORS, items_of, listing, site
 
 from adapt_kedro import Forecaster, InputError
 from adapt_kedro.auctions.forecaster.exposure import LOG_CENTRES
@@ -94,6 +94,25 @@ def test_the_error_of_a_ratio_is_that_of_joint_draws():
     means = np.log(young_model().predict(pd.concat([items, others]), VECTORS).sample_means(4000, seed=0))
     errors = young_model().log_ratio_error(items, others, VECTORS)
     np.testing.assert_allclose(errors, (means[:, :12] - means[:, 12:]).std(0), rtol=0.2)
+
+
+def test_each_end_of_the_known_prices_has_its_own_error_and_a_ratio_has_both():
+    ends = listing(product="Red lamp", retail_price=[2, 9000, 12_000], bid_increment=0.02)
+    model = Forecaster().fit(site(0), VECTORS)
+    forecast = model.predict(ends)
+    drawn, errors = np.log(forecast.sample_means(4000, seed=0)), model.log_ratio_error(ends[:2], ends[1:])
+    np.testing.assert_allclose(errors, np.diff(drawn).std(0), rtol=0.05)
+    assert errors[0] > 0.9 * np.hypot(*forecast.log_mean_error[:2]) > 3 * errors[1]
+
+
+def test_unfamiliar_products_share_their_uncertainty():
+    vectors = pd.DataFrame(np.eye(52), [*GOODS, *(f"Watch{number}" for number in range(40))])
+    model = Forecaster().fit(site(0, 3000), vectors)
+    known, new = (
+        np.log(model.predict(listing(product=names, bid_increment=0.02), vectors).sample_means(1000, 0).sum(1)).std()
+        for names in (GOODS, vectors.index[12:])
+    )
+    assert known < 0.2 < 0.4 < new < 0.6
 
 
 def test_a_column_of_a_table_gives_one_value_a_listing():

@@ -5,11 +5,14 @@ import pandas as pd
 import pytest
 from markets import VECTORS, items_of, listing, site, synthetic
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
+from sklearn.utils.validation import check_is_fitted
 
-from adapt_kedro import Forecaster, ForecasterSettings, InputError, read_auctions
+from adapt_kedro import Forecaster, ForecasterSettings, InputError, forecast_total, read_auctions, recommend
 from adapt_kedro.auctions.forecaster.populations import simulate_log_hazards
 from adapt_kedro.auctions.forecaster.prior_mean import TABLE
+from adapt_kedro.auctions.forecaster.settings import TERMS
 from adapt_kedro.auctions.records import CONFIGURATION
 
 CASES = Path(__file__).parents[2] / "cases"
@@ -141,8 +144,18 @@ def test_it_follows_scikit_learns_conventions():
     assert "fitted on 600 auctions of 12 configurations" in repr(model)
     assert cross_val_score(copy, auctions, cv=2).mean() == pytest.approx(model.score(auctions), abs=0.1)
     assert copy.set_params(seed=4).seed == 4
+    check_is_fitted(model)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(copy)
     assert model.score(auctions) == pytest.approx(model.predict(auctions).log_pmf(auctions["duration"]).mean())
     assert model.score(auctions.assign(finished=False)) > model.score(auctions)
+
+
+def test_an_update_uses_the_parameters_that_were_set():
+    model = Forecaster().fit(site(0), VECTORS).set_params(settings=ForecasterSettings(learning_steps=0))
+    assert model.update(site(1, 50)).variances["level"].tolist() == pytest.approx([term.level for term in TERMS[:19]])
+    with pytest.raises(InputError, match="an update cannot change them"):
+        model.set_params(covariates=["timer"]).update(site(1, 50))
 
 
 @pytest.mark.parametrize("settings", [{"shape_functions": 0}, {"drift": None}, {"simulated_bidders": False}])
@@ -179,9 +192,14 @@ def test_given_embeddings_are_found_under_untidy_names(model, vectors):
     assert model.predict(listing(product=untidy.index[0]), untidy).mean() > 0
 
 
-def test_no_listings_give_an_empty_forecast(model):
-    forecast = model.predict(pd.DataFrame())
-    assert (forecast.mean().shape, forecast.sample(3).shape, len(model.explain(pd.DataFrame()))) == ((0,), (3, 0), 0)
+@pytest.mark.parametrize("exact_listings", [1750, 5])
+def test_no_listings_give_an_empty_forecast(exact_listings):
+    model, none = Forecaster(settings=ForecasterSettings(exact_listings=exact_listings)), pd.DataFrame()
+    forecast = model.fit(site(0), VECTORS).predict(none)
+    assert (forecast.mean().shape, forecast.sample(3).shape, len(model.explain(none))) == ((0,), (3, 0), 0)
+    assert model.log_ratio_error(none, none).shape == (0,)
+    assert forecast_total(model, listing(quantity=0), VECTORS)["revenue_p90"].item() == 0
+    assert len(recommend(model, items_of(site(0)))) >= 12
 
 
 def test_mistakes_are_named(model, vectors):

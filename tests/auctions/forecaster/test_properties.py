@@ -1,4 +1,4 @@
-"""What must hold of a forecast on any site."""
+"""What must hold of a forecast on any site, under the exact process and the approximate one."""
 
 import numpy as np
 import pandas as pd
@@ -7,22 +7,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markets import VECTORS, items_of, listing, site
 
-from adapt_kedro import Forecaster
+from adapt_kedro import Forecaster, ForecasterSettings
 
 AMOUNTS = ["retail_price", "bid_fee", "bid_increment", "fixed_price"]
-few = settings(max_examples=12)
+few = settings(max_examples=4)
 markets = st.fixed_dictionaries(
     {"market": st.integers(0, 999), "level": st.floats(0.4, 4), "shape": st.floats(0.6, 2.5), "fee": st.floats(0.1, 1)}
 )
 
 
-def fit(auctions):
-    return Forecaster().fit(auctions, VECTORS)
+@pytest.fixture(scope="module", params=[1750, 8], ids=["exact", "approximate"])
+def fit(request):
+    return lambda auctions: Forecaster(settings=ForecasterSettings(exact_listings=request.param)).fit(auctions, VECTORS)
 
 
 @few
 @given(markets, st.sampled_from(["Red kettle", "Teapot"]))
-def test_revenue_rises_with_the_prize_inside_and_outside_the_history(market, product):
+def test_revenue_rises_with_the_prize_inside_and_outside_the_history(fit, market, product):
     asked = listing(product=product, retail_price=np.geomspace(2, 1e6, 60), bid_fee=market["fee"], bid_increment=0.02)
     forecast = fit(site(0, **market)).predict(asked, VECTORS)
     assert (np.diff(forecast.mean()) > 0).all()
@@ -30,7 +31,7 @@ def test_revenue_rises_with_the_prize_inside_and_outside_the_history(market, pro
 
 @few
 @given(markets, st.sampled_from(AMOUNTS))
-def test_forecasts_are_continuous_in_every_amount(market, amount):
+def test_forecasts_are_continuous_in_every_amount(fit, market, amount):
     auctions = site(0, **market)
     model, items = fit(auctions), items_of(auctions)
     if amount == "fixed_price":
@@ -40,14 +41,14 @@ def test_forecasts_are_continuous_in_every_amount(market, amount):
         np.testing.assert_allclose(model.predict(moved).mean(), model.predict(items).mean(), rtol=tolerance)
 
 
-def test_no_increment_is_the_limit_of_a_small_one():
+def test_no_increment_is_the_limit_of_a_small_one(fit):
     forecast = fit(site(0)).predict(listing(bid_increment=[0, 1e-6]), VECTORS)
     assert forecast.mean()[1] == pytest.approx(forecast.mean()[0], rel=1e-3)
 
 
 @few
 @given(markets, st.floats(0.01, 1000))
-def test_the_currency_changes_nothing(market, rate):
+def test_the_currency_changes_nothing(fit, market, rate):
     def converted(auctions):
         return auctions.assign(**{name: auctions[name] * rate for name in AMOUNTS})
 
@@ -65,7 +66,7 @@ def test_the_currency_changes_nothing(market, rate):
 
 @few
 @given(markets, st.integers(0, 999), st.sampled_from([40, 150]))
-def test_with_no_drift_an_update_scores_as_a_refit(market, seed, size):
+def test_with_no_drift_an_update_scores_as_a_refit(fit, market, seed, size):
     past, week, future = site(seed, 1000, **market), site(seed + 1, size, **market), site(seed + 2, 5000, **market)
     updated, refitted = fit(past).update(week), fit(pd.concat([past, week]))
     assert updated.score(future) == pytest.approx(refitted.score(future), abs=0.005)
@@ -73,7 +74,7 @@ def test_with_no_drift_an_update_scores_as_a_refit(market, seed, size):
 
 @few
 @given(markets, st.booleans())
-def test_a_halving_of_all_bids_is_learned_within_a_weeks_update(market, dated):
+def test_a_halving_of_all_bids_is_learned_within_a_weeks_update(fit, market, dated):
     past, week = site(0, 4000, **market), site(1, 400, **market | {"level": market["level"] / 2})
     if dated:
         past["date"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(4000) * 70 // 4000, "D")

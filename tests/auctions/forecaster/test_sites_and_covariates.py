@@ -53,6 +53,24 @@ def test_missing_and_unseen_values_are_allowed(values, unseen):
     assert model.update(site(1, 50)).configurations["timer"].isna().sum() > 0
 
 
+def test_an_omitted_number_is_averaged_over_the_items_own_values():
+    auctions = site(0, 1500).assign(stock=np.random.default_rng(0).uniform(0, 1, 1500).round(1))
+    auctions["stock"] += auctions["product"].str.contains("Red") * 0.5
+    auctions["duration"] = np.ceil(auctions["duration"] * 4 ** auctions["stock"])
+    model, items = Forecaster(covariates=["stock"]).fit(auctions, VECTORS), items_of(site(0))
+    given = auctions.assign(mean=model.predict(auctions).mean()).groupby("product")["mean"].mean()
+    np.testing.assert_allclose(model.predict(items).mean(), given, rtol=0.03)
+    np.testing.assert_allclose(model.explain(items)["duration_mean"], model.predict(items).mean(), rtol=1e-3)
+
+
+def test_one_and_zero_are_yes_and_no():
+    flag = np.arange(600) % 2
+    auctions = site(0).assign(duration=lambda rows: rows["duration"] * (1 + flag))
+    histories = [auctions.assign(flag=values) for values in (flag, np.array(["no", "yes"])[flag])]
+    means = [Forecaster(covariates=["flag"]).fit(one, VECTORS).predict(one[:9]).mean() for one in histories]
+    np.testing.assert_allclose(*means)
+
+
 def test_a_model_with_no_history_learns_its_covariates_kinds_from_an_update():
     model = Forecaster(covariates=["timer", "slot"]).fit().update(site(0).assign(timer=5, slot="day"), VECTORS)
     assert not model.predict(items_of(site(0)).assign(timer=5, slot="day")).extrapolation.any()

@@ -37,7 +37,7 @@ class Drift(NamedTuple):
     week_variance: float
     """What the week after the history adds to that level's variance: its walk and its noise."""
     walk_variance: float
-    """For each unit of the clock."""
+    """What each later unit of the clock adds. A trend is not carried on, but may go on or turn."""
     week: float
     dated: bool
 
@@ -85,7 +85,7 @@ def infer_drift(periods: Periods, information: np.ndarray, shift: np.ndarray, se
     paths += [(min(settings.walk), trend, chance) for trend, chance in settings.trend.items()]
     sizes, chances, priors = [], [], []
     for (walk, trend, chance), (noise, noise_chance), days in product(paths, settings.noise.items(), unit_noise):
-        sizes.append((walk, noise))
+        sizes.append((walk, noise, np.hypot(walk, trend)))
         chances.append([chance * noise_chance])
         priors.append(walk**2 * wandering + trend**2 * rising + noise**2 * unit_noise[days])
     fixed = np.zeros((2 * count, 2 * count))
@@ -106,16 +106,15 @@ def infer_drift(periods: Periods, information: np.ndarray, shift: np.ndarray, se
     kept = [*range(count), -1]
     values, vectors = np.linalg.eigh(covariance[np.ix_(kept, kept)])
     # Geometric means, so that a history with no sign of drift is not widened by the chance of a large one.
-    walk, noise = np.exp(weights.sum(1) @ np.log(sizes)) ** 2
-    walk /= periods.span
+    walk, noise, whole_path = np.exp(weights.sum(1) @ np.log(sizes)) ** 2
     return Drift(
         periods.clock,
         mean[:count],
         mean[count:],
         np.sqrt(covariance.diagonal()[count:].clip(min=0)),
         vectors * np.sqrt(values.clip(min=0)) @ vectors.T,
-        float(walk * periods.week * (1 + min(periods.weeks[-1], 1)) / 2 + noise),
-        float(walk),
+        float(walk / periods.span * periods.week * (1 + min(periods.weeks[-1], 1)) / 2 + noise),
+        float(whole_path / periods.span),
         periods.week,
         periods.dated,
     )

@@ -43,13 +43,14 @@ def grow(features: Features, most: int, numbers: Iterator[int] | None = None) ->
 def members(tree: Split | int, features: Features, rows: np.ndarray | None = None) -> Iterator[tuple[int, np.ndarray]]:
     """Each leaf that holds any of `features`, with their positions."""
     rows = np.arange(len(features)) if rows is None else rows
+    if not len(rows):
+        return
     if isinstance(tree, int):
         yield tree, rows
         return
     below = tree.coordinate(features.take(rows)) < tree.threshold
     for branch, side in ((tree.below, below), (tree.above, ~below)):
-        if side.any():
-            yield from members(branch, features, rows[side])
+        yield from members(branch, features, rows[side])
 
 
 def _coordinates(features: Features) -> Iterator[Coordinate]:
