@@ -10,7 +10,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from adapt_kedro.auctions.peers.inputs import Features, Inputs
+from adapt_kedro.auctions.peers.inputs import SUPPLY, Features, Inputs
 from adapt_kedro.auctions.peers.peer import Model, Peer, Settings, loss
 from adapt_kedro.auctions.records import History, theory_bids
 
@@ -29,17 +29,21 @@ class BoostedHazard(Peer):
         features = inputs.features(training)
         rows = _dataset(training, features)
         held = _dataset(validation, features).set_reference(rows)
+        constraints = _constraints(training, features)
         tried: dict[Settings, float] = {}
         for penalty, share in PENALTIES_AND_SHARES:
             stop = lightgbm.early_stopping(PATIENCE, verbose=False)
-            trees = lightgbm.train(_parameters(penalty, share), rows, MOST_ROUNDS, [held], callbacks=[stop])
+            trees = lightgbm.train(
+                _parameters(penalty, share) | constraints, rows, MOST_ROUNDS, [held], callbacks=[stop]
+            )
             tried[penalty, share, trees.best_iteration] = loss(_model(trees, features), validation)
         return tried
 
     def train(self, history: History, inputs: Inputs, settings: Settings) -> Model:
         penalty, share, rounds = settings
         features = inputs.features(history)
-        return _model(lightgbm.train(_parameters(penalty, share), _dataset(history, features), rounds), features)
+        parameters = _parameters(penalty, share) | _constraints(history, features)
+        return _model(lightgbm.train(parameters, _dataset(history, features), rounds), features)
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,14 @@ class BinnedHazards:
 def _parameters(penalty: float, share: float) -> dict[str, object]:
     trees = {"num_leaves": LEAVES, "learning_rate": RATE, "lambda_l2": penalty, "feature_fraction": share}
     return trees | {"objective": "poisson", "num_threads": 1, "force_col_wise": True, "verbose": -1}
+
+
+def _constraints(history: History, features: Features) -> dict[str, object]:
+    """More supply can only raise the hazard. Left free, the trees use it to tell periods apart, and validate worse."""
+    if SUPPLY not in history.configurations:
+        return {}
+    low, high = (_cells(history.configurations[:1].assign(**{SUPPLY: value}), features)[0] for value in (0, 1))
+    return {"monotone_constraints": (high > low).astype(int).tolist()}
 
 
 def _starts(listings: pd.DataFrame) -> np.ndarray:
