@@ -1,6 +1,6 @@
 """Whether forecasts are fit to act on.
 
-python benchmarks/decisions.py [plans] [switches] [promises] [totals] [bidoo] [swoopo] [speed]
+python benchmarks/decisions.py [plans] [switches] [promises] [totals] [bidoo] [bidoo_plan] [swoopo] [speed]
 """
 
 import sys
@@ -13,6 +13,7 @@ from simulated_sites import DESIGNS, OPERATORS, RANDOM, Site, SuppliedSite, cata
 
 from adapt_kedro import Advice, Forecaster, Rolling, backtest_revenue, forecast_revenue, forecast_total, recommend
 from adapt_kedro.auctions.decisions.planning.plan import plan, plan_gain
+from adapt_kedro.auctions.decisions.planning.problem import Earnings
 from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION, ONLY_RULE, RECOMMENDED
 from adapt_kedro.auctions.experiments.money_backtest.scores import OURS, pinball_loss
 from adapt_kedro.auctions.records import CONFIGURATION, covariates_of, sound_auctions
@@ -173,6 +174,30 @@ def bidoo() -> None:
     show("Its stretches", result.stretches[result.stretches["method"] == OURS].set_index("stretch"), 0)
 
 
+def bidoo_plan() -> None:
+    """Whether what a plan favours went on to take what was forecast. Its quantities were never run."""
+    data = load("bidoo")
+    history, covariates = sound_auctions(*data.records[:2]), covariates_of(data.records.configurations)
+    known, terms = int(0.8 * len(history)), [*CONFIGURATION, *covariates]
+    model, later = Forecaster(covariates=covariates).fit(history[:known], data.embeddings), history[known:]
+    candidates = history[known - 2000 : known][terms].drop_duplicates()
+    chosen = plan(model, candidates, data.embeddings, auctions=1000)
+    schedules = [later[terms][start : start + 1000] for start in range(0, len(later), 1000)]
+    forecast = np.concatenate([model.predict(each, data.embeddings, days=7).mean() for each in schedules])
+    ran = later.assign(forecast=forecast).groupby(terms, as_index=False)[["duration", "forecast"]].sum()
+    earnings = Earnings.of(model.check_listings(chosen), model.predict(chosen, data.embeddings, days=7))
+    checked = chosen.merge(ran, how="left")
+    profits = {}
+    for name, column in (("plan", "quantity"), ("usual", "usual_quantity")):
+        promised = earnings.profits(chosen[column].to_numpy())
+        takings = promised - earnings.rest * checked[column]
+        miss = takings * (checked["duration"] / checked["forecast"] - 1)
+        share = takings[miss.notna()].sum() / takings.sum()
+        profits[name] = {"promised": promised.sum(), "corrected": promised.sum() + miss.sum(), "share checked": share}
+    title = f"Profit of 1,000 auctions, corrected by each candidate's later actual over forecast. Data: {data.name}"
+    show(title, pd.DataFrame(profits).T)
+
+
 def swoopo() -> None:
     data, rows = load("swoopo"), []
     history = data.history()
@@ -194,7 +219,7 @@ def speed() -> None:
         listings = site.next_week(count).drop(columns=["duration", "date"]).assign(quantity=1000 if distinct else 1)
         if distinct:
             listings["retail_price"] *= site.generator.uniform(0.8, 1.2, count)
-        asked = [forecast_revenue, forecast_total, *([recommend] if count <= 1000 else [])]
+        asked = [forecast_revenue, forecast_total, *([recommend, plan] if count <= 1000 else [])]
         rows[f"{count:,} {'distinct, 1,000 of each' if distinct else 'with repeats'}"] = {
             ask.__name__: cpu_seconds(ask, model, listings)[0] for ask in asked
         }
@@ -202,6 +227,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (plans, switches, promises, totals, bidoo, swoopo, speed)}
+    parts = {part.__name__: part for part in (plans, switches, promises, totals, bidoo, bidoo_plan, swoopo, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()

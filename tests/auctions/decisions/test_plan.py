@@ -139,7 +139,8 @@ def test_the_candidates_come_back_as_they_were_given(dated):
     [
         ({"least": [0, 5, 0, 0], "most": 4}, {}, r"candidate 2 \(Red drill\): its least is above its most"),
         ({"most": ["1", "many", "2", "3"]}, {}, "candidate 2 .*'many'"),
-        ({"most": -1}, {}, "negative"),
+        ({"most": -1}, {}, "whole number"),
+        ({"Max": "2.000"}, {}, "in digits only: '2.000'"),
         ({"bids_so_far": [0, 0, 7, 0]}, {}, "candidate 3 .*already running"),
         ({"least": 5}, {"auctions": 19}, "make 20 auctions, and the limit is 19"),
         ({"least": 1}, {"budget": 600}, "cost 630.00"),

@@ -7,16 +7,17 @@ import pandas as pd
 from pydantic import Field
 
 from adapt_kedro.errors import InputError
-from adapt_kedro.files import Column, Layout, read_frame
+from adapt_kedro.files import Column, Layout, Table, read_frame
 from adapt_kedro.learning.options import Options
 
 MOST_CANDIDATES, MOST_AUCTIONS = 20_000, 1_000_000
+NO_LIMIT = ("-", "n/a", "none", "inf", "unlimited")
 
-_limit = partial(Column, kind="whole", required=False, may_be_empty=True, units=("quantity", "qty", "auctions"))
+_limit = partial(Column, kind="text", required=False, may_be_empty=True, units=("quantity", "qty", "auctions"))
 OWN_LIMITS = Layout(
     (
         _limit("least", spellings=("at least",), fallbacks=("minimum", "min", "fewest")),
-        _limit("most", spellings=("at most",), fallbacks=("maximum", "max", "stock", "in stock", "available")),
+        _limit("most", spellings=("at most",), fallbacks=("maximum", "max")),
     )
 )
 
@@ -38,9 +39,8 @@ def least_and_most(terms: pd.DataFrame, own: pd.DataFrame, source: str) -> tuple
     if len(terms) > MOST_CANDIDATES:
         raise InputError(f"{source} has {len(terms):,} rows, and a plan takes at most {MOST_CANDIDATES:,} candidates.")
     table = read_frame(own, OWN_LIMITS, source)
-    least, most = table.filled("least", 0), table.filled("most", np.inf)
-    table.problems.add((least < 0) | (most < 0), "its least and most cannot be negative")
-    table.problems.add((least > most) & (most >= 0), "its least is above its most")
+    least, most = _counts(table, "least", 0), _counts(table, "most", np.inf)
+    table.problems.add(least > most, "its least is above its most")
     table.problems.add(terms["bids_so_far"].to_numpy() > 0, "it is already running")
     if table.problems:
         faults = table.problems.to_frame()
@@ -49,4 +49,15 @@ def least_and_most(terms: pd.DataFrame, own: pd.DataFrame, source: str) -> tuple
             for row, reason in zip(faults["row"].head(25), faults["reason"], strict=False)
         ]
         raise InputError("\n  ".join([f"{len(faults):,} of the candidates in {source} cannot be planned:", *lines]))
-    return least.copy(), most.copy()
+    return least, most
+
+
+def _counts(table: Table, name: str, default: float) -> np.ndarray:
+    """The file's decimal mark is no longer known, so 2.000 and 2,000 are refused with all else that is no count."""
+    if name not in table:
+        return np.full(len(table), float(default))
+    typed = pd.Series(table[name], dtype="string")
+    counts = typed.str.extract(r"^(\d+)(?:[.,]00?)?$")[0].astype(float).to_numpy()
+    empty = table.parsed[name].empty | typed.str.lower().isin(NO_LIMIT).to_numpy()
+    table.problems.add(np.isnan(counts) & ~empty, f"its {name} must be a whole number, in digits only", typed)
+    return np.where(empty, default, counts)
