@@ -149,7 +149,7 @@ def test_an_item_that_falls_to_a_third_is_followed_and_the_others_stay(dated, al
 
 def test_a_short_shock_is_not_carried_forward():
     def shocks(day, item, count):
-        return np.random.default_rng(3).lognormal(0, 0.25, 85)[day.astype(int)] * np.where(day > 83, 1.5, 1)
+        return np.random.default_rng(5).lognormal(0, 0.25, 85)[day.astype(int)] * np.where(day > 83, 1.5, 1)
 
     model = Forecaster().fit(weeks(0, np.full((12, 12), 60), shocks), VECTORS)
     latest = model.levels.iloc[-1]

@@ -40,7 +40,7 @@ class Forecaster:
 
     Parameters
     ----------
-    seed : picks the listings on which a large site's variances are learned. Nothing else in a fit is random.
+    seed : picks the configurations on which a large site's variances are learned. Nothing else in a fit is random.
     encoder : a sentence-transformers name or folder.
     data : names the history in reports.
     covariates : further columns to learn from, numeric or categorical, which are known before an auction starts.

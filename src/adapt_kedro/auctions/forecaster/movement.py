@@ -21,8 +21,8 @@ from adapt_kedro.auctions.forecaster.periods import Periods
 from adapt_kedro.auctions.forecaster.regression import Regression
 from adapt_kedro.auctions.forecaster.settings import ForecasterSettings, SupplySettings
 
-# The parts of s that may scale the hazard and not the time, and the most auctions on which they are compared.
-HAZARD_SHARES, MOST_COMPARED = (0.0, 0.5, 1.0), 50_000
+# The two ways in which s may act are compared on at most this many auctions.
+MOST_COMPARED = 50_000
 # The items' spread of elasticities is averaged over these multiples of its prior's median, with these weights.
 SPREADS, SPREAD_WEIGHTS = np.array([0.25, 0.5, 1, 2]), np.array([0.2, 0.3, 0.3, 0.2])
 
@@ -64,7 +64,8 @@ class Movement(NamedTuple):
     """Var b, among the site's items."""
     hazard_share: float
     """ρ. Time is stretched by exp((1 − ρ)·s), and the hazard scaled by exp(−ρ·κ·s). For Weibull auctions these are the
-    same. But where auctions tend to end at certain prices, only the hazard moves."""
+    same. But where auctions tend to end at certain prices, only the hazard moves. It starts halfway, and then
+    is the likelier of 0 and 1."""
     pulls: sparse.csc_array
     """How much a rise in each period's u raises each configuration's pseudo-observation of θ₀, times √W."""
 
@@ -79,7 +80,7 @@ class Movement(NamedTuple):
             zeros,
             zeros + settings.item_spread**2,
             settings.item_spread**2,
-            0.0,
+            0.5,
             sparse.csc_array((0, periods)),
         )
 
@@ -258,4 +259,4 @@ def _likeliest_share(movement: Movement, timeline: Timeline, hazards: Hazards) -
         )
         return weight @ (finished * np.log(-np.expm1(before - after) + 1e-300) - before)
 
-    return max(HAZARD_SHARES, key=log_likelihood)
+    return max((0.0, 1.0), key=log_likelihood)

@@ -136,9 +136,9 @@ class ForecasterSettings(Options):
     """None treats every auction as equally recent."""
     supply: SupplySettings = SupplySettings()
     exact_listings: PositiveInt = 1750
-    """The most listings for which the process is exact. Variances are learned on 0.8 of this many a site."""
+    """The most configurations for which the process is exact."""
     inducing_points: PositiveInt = 768
-    """How many listings carry what is global in a larger history. The shape uses a third as many."""
+    """How many configurations carry what is global in a larger history. The shape uses a third as many."""
 
     def changes(self) -> str:
         """As `repr`, without what is at its default."""
