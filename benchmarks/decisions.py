@@ -4,6 +4,7 @@ python benchmarks/decisions.py [plans] [switches] [promises] [totals] [bidoo] [b
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -60,9 +61,9 @@ def best_possible(site: SuppliedSite, auctions: int, most_worth: float) -> np.nd
 
 def plans(first_seed: int = 1000) -> None:
     embeddings, rows = catalogue()[1], []
-    for operator in OPERATORS:
+    for hard, operator in product((False, True), OPERATORS):
         for seed in range(first_seed, first_seed + PLANNED_SITES):
-            site = SuppliedSite.drawn(seed, operator)
+            site = SuppliedSite.drawn(seed, operator, hard)
             model, auctions = Forecaster().fit(site.history, embeddings), round(site.counts[-4:].sum() / 4)
             chosen = plan(model, site.candidates, embeddings, auctions=auctions)
             promised = plan_gain(model, chosen, embeddings).iloc[0]
@@ -75,10 +76,11 @@ def plans(first_seed: int = 1000) -> None:
             amounts = {"got": got, "best": best - before, "promised": promised["gain_mean"], "usual": before}
             rows.append(
                 {name: amount / size for name, amount in amounts.items()}
-                | {"site": operator, "covered": promised["gain_p10"] <= got <= promised["gain_p90"], "worse": got < 0}
+                | {"costs": "of true takings" if hard else "of retail", "site": operator}
+                | {"covered": promised["gain_p10"] <= got <= promised["gain_p90"], "worse": got < 0}
                 | {"profit": (promised["usual_profit"] + promised["gain_mean"]) / size}
             )
-    mean = pd.DataFrame(rows).groupby("site", sort=False).mean()
+    mean = pd.DataFrame(rows).groupby(["costs", "site"], sort=False).mean()
     table = {
         "gain over usual takings": mean["got"],
         "share of the best gain": mean["got"] / mean["best"],

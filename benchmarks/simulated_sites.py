@@ -121,7 +121,9 @@ class SuppliedSite:
     elasticity: np.ndarray
 
     @classmethod
-    def drawn(cls, seed: int, operator: str) -> Self:
+    def drawn(cls, seed: int, operator: str, costs_follow_takings: bool = False) -> Self:
+        """Costs are shares of the retail price. Shares of next week's true takings are harder: an item that looks
+        good by luck then has no better margin at all, and the model cannot know that."""
         site = Site.drawn(seed, rules=1, drift="none")
         generator, listings = site.generator, site.listings.reset_index(drop=True)
         items, weeks, normal = len(listings), generator.integers(8, 17), generator.standard_normal
@@ -145,7 +147,9 @@ class SuppliedSite:
             counts.append(count)
         takings = listings["true_bids"].to_numpy() * per_bid(listings) * np.exp(PERSISTENCE * demand)
         # Margins differ, and some items lose money.
-        cost = (takings * generator.uniform(0.4, 1.15, items)).round(2)
+        price = listings["retail_price"].to_numpy()
+        basis = takings if costs_follow_takings else price * np.exp(np.log(takings / price).mean())
+        cost = (basis * generator.uniform(0.4, 1.15, items)).round(2)
         history = pd.concat(rows, ignore_index=True)
         return cls(history, candidates.assign(cost=cost), np.array(counts), takings, usual, elasticity)
 

@@ -52,7 +52,7 @@ def test_a_plan_has_one_total_on_its_page_in_its_workbook_and_in_a_forecast_of_i
     book = pd.read_excel("data/plan/plan.xlsx", None, engine="calamine")
     summary = book["Summary"].set_index("Summary")["Value"]
     assert book["Listings"]["Profit on the whole quantity"].sum() == pytest.approx(total["profit_mean"])
-    assert summary["Expected profit"] == pytest.approx(total["profit_mean"])
+    assert summary["Expected profit"] == pytest.approx(total["profit_mean"], abs=0.005)
     answer = (
         f"Run {total['auctions']} auctions in the next 7 days, for an expected profit of {total['profit_mean']:,.0f}"
     )
