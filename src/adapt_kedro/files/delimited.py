@@ -29,7 +29,7 @@ _LONGEST_HEADER = 100_000
 _AS_WINDOWS_1252 = "adapt_kedro.as_windows_1252"
 codecs.register_error(
     _AS_WINDOWS_1252,
-    lambda bad: (bad.object[bad.start : bad.end].decode("windows-1252", "replace"), bad.end),  # type: ignore[attr-defined]
+    lambda bad: (bad.object[bad.start : bad.end].decode("windows-1252", "replace"), bad.end),  # type: ignore[union-attr]
 )
 
 

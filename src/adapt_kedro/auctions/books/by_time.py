@@ -47,7 +47,7 @@ def pair_corrected(known: pd.DataFrame, export: pd.DataFrame, shifts: np.ndarray
             ours, theirs = _at(*unpaired(known, export, pairs), MINUTE, shift)
             if theirs.empty:
                 break
-            found = pair(*(side.drop_duplicates(marks, keep=False) for side in (ours, theirs)), marks)
+            found = pair(ours.drop_duplicates(marks, keep=False), theirs.drop_duplicates(marks, keep=False), marks)
             pairs = pd.concat([pairs, _in_step(ours, theirs, found)])
     return pairs
 

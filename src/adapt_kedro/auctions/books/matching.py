@@ -1,6 +1,6 @@
 """Which known auction each row of an export is: by its id, or else by its time, or else by its bids."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from adapt_kedro.auctions.books.by_bids import FEWEST_REPEATS, MARKS, pair_beyond_chance, pair_opening_run
 from adapt_kedro.auctions.books.by_id import pair_by_id
 from adapt_kedro.auctions.books.by_time import pair_by_day, pair_by_minute, pair_corrected, sharing_a_moment, shifts_of
-from adapt_kedro.auctions.books.identity import DAY, FARTHEST_ZONE, TO_THE_DAY, TO_THE_SECOND, UNDATED
+from adapt_kedro.auctions.books.identity import DAY, FARTHEST_ZONE, TO_THE_DAY, TO_THE_MINUTE, TO_THE_SECOND, UNDATED
 from adapt_kedro.auctions.books.marks import no_pairs, pair, unpaired
 
 # Different ids outweigh fewer look-alikes than this, unless their times of day agree.
@@ -23,9 +23,9 @@ class Matches:
     """Each Series leads from rows of the export to known auctions."""
 
     pairs: pd.Series
-    reused: pd.Series
+    reused: pd.Series = field(default_factory=no_pairs)
     """A known id, on another auction."""
-    doubtful: pd.Index
+    doubtful: pd.Index = field(default_factory=lambda: no_pairs().index)
     """Pairs that may be corrections, or may be other auctions under old ids."""
     renumbered: pd.Series = field(default_factory=no_pairs)
     """Pairs whose ids differ."""
@@ -37,11 +37,11 @@ class Matches:
 
 
 def match(known: pd.DataFrame, export: pd.DataFrame, by_id_alone: bool = False) -> Matches:
-    """Both tables are marks."""
+    """Both tables are marks. Throughout, `ours` are known rows and `theirs` the export's."""
     matches = Matches(*pair_by_id(known, export))
     if by_id_alone:
         return matches
-    for ours, theirs in _blocks(known, export, matches, known["id"] == "", export["id"] == ""):
+    for ours, theirs in _where_one_lacks(known, export, matches, lambda side: side["id"] == ""):
         _match_without_ids(known, export, ours, theirs, matches)
     ours, theirs = (side[(side["id"] != "") & ~side["running"]] for side in unpaired(known, export, matches.pairs))
     matches.renumbered = _renumbered(ours, theirs)
@@ -49,11 +49,11 @@ def match(known: pd.DataFrame, export: pd.DataFrame, by_id_alone: bool = False) 
     return matches
 
 
-def _blocks(
-    known: pd.DataFrame, export: pd.DataFrame, matches: Matches, ours_lack: pd.Series, theirs_lack: pd.Series
+def _where_one_lacks(
+    known: pd.DataFrame, export: pd.DataFrame, matches: Matches, lacks: Callable[[pd.DataFrame], pd.Series]
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """The rows that are still unpaired, in blocks in which one side or the other lacks something."""
-    for ours, theirs in ((known, export[theirs_lack]), (known[ours_lack], export[~theirs_lack])):
+    """The rows that are still unpaired: first those of the export that lack something, then the known ones that do."""
+    for ours, theirs in ((known, export[lacks(export)]), (known[lacks(known)], export[~lacks(export)])):
         if len(ours) and len(theirs):
             ours, theirs = unpaired(ours, theirs, matches.pairs)
             ours = ours[ours["site"].isin(theirs["site"].unique())]
@@ -61,41 +61,52 @@ def _blocks(
                 yield ours, theirs
 
 
+def _undated(side: pd.DataFrame) -> pd.Series:
+    return side["precision"] == UNDATED
+
+
+def _only_the_day(side: pd.DataFrame) -> pd.Series:
+    return side["precision"] == TO_THE_DAY
+
+
 def _match_without_ids(
     known: pd.DataFrame, export: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, matches: Matches
 ) -> None:
-    over = [side[~side["running"]] for side in (ours, theirs)]
-    matches.add(_pair_by_time(*over))
+    ours_over, theirs_over = ours[~ours["running"]], theirs[~theirs["running"]]
+    matches.add(_pair_by_time(ours_over, theirs_over))
 
-    # One second says as much as an overlap does.
-    shifts, least = shifts_of(known, export, matches.pairs).unique(), TO_THE_DAY + 1
+    # Corrections: where the exports are not seen to overlap, only the very second shows one.
+    shifts, least = shifts_of(known, export, matches.pairs).unique(), TO_THE_MINUTE
     if not len(shifts):
         shifts, least = np.zeros(1), TO_THE_SECOND
-    timed = (side[side["precision"] >= least] for side in unpaired(ours, theirs, matches.pairs))
-    matches.add(pair_corrected(*timed, shifts))
+    left, right = (side[side["precision"] >= least] for side in unpaired(ours, theirs, matches.pairs))
+    matches.add(pair_corrected(left, right, shifts))
 
     # Exports that overlap for a part of one day.
-    for block in _blocks(*over, matches, *(side["precision"] == TO_THE_DAY for side in over)):
-        if len((within_a_day := sharing_a_moment(*(side.dropna(subset="time") for side in block), DAY))[0]):
-            _match_by_bids(*within_a_day, ours[:0], matches)
-    for block in _blocks(*over, matches, *(side["precision"] == UNDATED for side in over)):
-        _match_by_bids(*block, ours[ours["running"]], matches)
-    matches.add(_pair_running(known, export, *unpaired(ours, theirs, matches.pairs), matches.pairs))
+    for left, right in _where_one_lacks(ours_over, theirs_over, matches, _only_the_day):
+        left, right = sharing_a_moment(left[~_undated(left)], right[~_undated(right)], DAY)
+        if len(left):
+            _match_by_bids(left, right, ours[:0], matches)
+
+    for left, right in _where_one_lacks(ours_over, theirs_over, matches, _undated):
+        _match_by_bids(left, right, ours[ours["running"]], matches)
+
+    left, right = unpaired(ours, theirs, matches.pairs)
+    matches.add(_pair_running(known, export, left, right, matches.pairs))
 
 
 def _pair_by_time(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series:
-    ours, theirs = (side[side["precision"] > UNDATED] for side in (ours, theirs))
-    ours = ours[ours["terms"].isin(theirs["terms"].unique())]
-    timed = [side[side["precision"] > TO_THE_DAY] for side in (ours, theirs)]
-    found = Matches(pair_by_minute(*timed) if all(map(len, timed)) else no_pairs(), no_pairs(), pd.Index([]))
-    for block in _blocks(ours, theirs, found, *(side["precision"] == TO_THE_DAY for side in (ours, theirs))):
-        found.add(pair_by_day(*block))
+    ours, theirs = ours[~_undated(ours) & ours["terms"].isin(theirs["terms"].unique())], theirs[~_undated(theirs)]
+    left, right = ours[~_only_the_day(ours)], theirs[~_only_the_day(theirs)]
+    found = Matches(pair_by_minute(left, right) if len(left) and len(right) else no_pairs())
+    for left, right in _where_one_lacks(ours, theirs, found, _only_the_day):
+        found.add(pair_by_day(left, right))
     return found.pairs
 
 
 def _match_by_bids(ours: pd.DataFrame, theirs: pd.DataFrame, running: pd.DataFrame, matches: Matches) -> None:
-    undated = ours[ours["precision"] == UNDATED]
-    if len(matches.pairs) and len(undated) < FEWEST_REPEATS and (theirs["precision"] == UNDATED).all():
+    undated = ours[_undated(ours)]
+    if len(matches.pairs) and len(undated) < FEWEST_REPEATS and _undated(theirs).all():
         matches.add(pair(undated, theirs, MARKS))  # Stray gaps in exports that are seen to overlap.
         ours, theirs = unpaired(ours, theirs, matches.pairs)
         if ours.empty or theirs.empty:
@@ -106,12 +117,16 @@ def _match_by_bids(ours: pd.DataFrame, theirs: pd.DataFrame, running: pd.DataFra
         return
     run = pair_opening_run(ours, theirs, running)
     # Only the books lack ids and dates, as those of release 0.1.0 do: nobody could trim the export to fit them.
-    is_well_marked = ((theirs["id"] != "") | (theirs["precision"] > UNDATED)).all()
-    is_all = len(run) > 0 and pair_beyond_chance(*unpaired(ours, theirs, run)).empty
+    is_well_marked = ((theirs["id"] != "") | ~_undated(theirs)).all()
+    is_all = _is_the_whole_overlap(run, ours, theirs)
     if is_all and is_well_marked:
         matches.add(run)
     else:
         matches.suspected = pd.concat([matches.suspected, run if is_all or alike.empty else alike])
+
+
+def _is_the_whole_overlap(run: pd.Series, ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    return len(run) > 0 and pair_beyond_chance(*unpaired(ours, theirs, run)).empty
 
 
 def _pair_running(
@@ -162,9 +177,8 @@ def _renumbered(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series:
     pairs = _pair_by_time(ours, theirs)
     if len(pairs) < FEWEST_RENUMBERED:
         pairs = pairs[shifts_of(ours, theirs, pairs).reindex(pairs.index) == 0]
-    found = Matches(pairs, no_pairs(), pd.Index([]))
-    for block in _blocks(ours, theirs, found, *(side["precision"] == UNDATED for side in (ours, theirs))):
-        alike = pair_beyond_chance(*block)
-        run = pair_opening_run(*block, ours[:0])
-        found.add(run if len(run) and pair_beyond_chance(*unpaired(*block, run)).empty else alike)
+    found = Matches(pairs)
+    for left, right in _where_one_lacks(ours, theirs, found, _undated):
+        run = pair_opening_run(left, right, ours[:0])
+        found.add(run if _is_the_whole_overlap(run, left, right) else pair_beyond_chance(left, right))
     return found.pairs

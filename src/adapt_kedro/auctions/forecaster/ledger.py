@@ -53,8 +53,9 @@ class Ledger:
     def empty(cls, covariates: Sequence[str]) -> Self:
         kinds = {"site": str, "product": str} | dict.fromkeys([*CONFIGURATION[1:], *covariates], float)
         outcome = {"configuration": np.int32, "batch": np.int32, "duration": np.int32, "finished": bool}
-        tables = kinds, outcome, dict.fromkeys(BATCH_COLUMNS, np.int64), {}
-        return cls(*(pd.DataFrame(columns=list(dtypes)).astype(dtypes) for dtypes in tables))
+        tables = kinds, outcome, dict.fromkeys(BATCH_COLUMNS, np.int64)
+        configurations, auctions, batches = (pd.DataFrame(columns=list(dtypes)).astype(dtypes) for dtypes in tables)
+        return cls(configurations, auctions, batches, pd.DataFrame())
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, pd.DataFrame]) -> Self:
