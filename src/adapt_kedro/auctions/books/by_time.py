@@ -17,16 +17,17 @@ MOST_CHANCE = 0.95
 
 
 def pair_by_minute(known: pd.DataFrame, export: pd.DataFrame) -> pd.Series:
-    """Summer time makes it two shifts, and a spreadsheet may have rounded the seconds instead of dropping them."""
-    pairs, shifts = no_pairs(), _likely_shifts(known, export)
-    for shift in shifts:
-        pairs = pd.concat([pairs, _in_step(known, export, _pair_at(*unpaired(known, export, pairs), MINUTE, shift))])
-    if len(pairs):
-        nearby = [shift + step for step in (0, MINUTE, -MINUTE) for shift in _with_summer_time(known, export, pairs)]
-        ours, theirs = unpaired(known, export, pairs)
-        for shift in nearby:
-            if len(found := _in_step(ours, theirs, _pair_at(ours, theirs, MINUTE, shift))):
-                pairs, (ours, theirs) = pd.concat([pairs, found]), unpaired(ours, theirs, found)
+    """The books may hold several clocks, so the rows that one shift leaves are searched for the next."""
+    pairs, ours, theirs = no_pairs(), known, export
+    shifts, tried = _likely_shifts(known, export), set()
+    while shifts:
+        tried.add(shift := shifts.pop(0))
+        if len(found := _in_step(ours, theirs, _pair_at(ours, theirs, MINUTE, shift))):
+            pairs, (ours, theirs) = pd.concat([pairs, found]), unpaired(ours, theirs, found)
+            # Summer time moves a clock by an hour, and a spreadsheet may round the seconds instead of dropping them.
+            nearby = [round(shift / ZONE_STEP) * ZONE_STEP + step for step in (HOUR, -HOUR, MINUTE, -MINUTE)]
+            further = _likely_shifts(ours, theirs) if len(ours) and len(theirs) else []
+            shifts = [each for each in dict.fromkeys([*shifts, *nearby, *further]) if each not in tried]
     return pairs
 
 
@@ -65,11 +66,6 @@ def shifts_of(known: pd.DataFrame, export: pd.DataFrame, pairs: pd.Series) -> pd
 def _in_step(known: pd.DataFrame, export: pd.DataFrame, pairs: pd.Series) -> pd.Series:
     """Those whose times agree as far as both are written."""
     return pairs[shifts_of(known, export, pairs).index] if len(pairs) else pairs
-
-
-def _with_summer_time(known: pd.DataFrame, export: pd.DataFrame, pairs: pd.Series) -> list[float]:
-    found = shifts_of(known, export, pairs).unique()
-    return list(dict.fromkeys([*found, *(found + HOUR), *(found - HOUR)]))
 
 
 def sharing_a_moment(
