@@ -46,7 +46,7 @@ class GameLog:
         gaps = np.abs(self.market[:columns] - other.market[:columns]).max(axis=0)
         shared = gaps[~np.isnan(gaps)]
         # Most rows, to within rounding, because a later log may correct some.
-        return len(shared) >= least_rows and 2 * np.count_nonzero(shared < 1) >= len(shared)
+        return len(shared) >= least_rows and 2 * int((shared < 1).sum()) >= len(shared)
 
     def joined(self, later: "GameLog") -> "GameLog":
         """All that either log tells, under this one's name. Where both tell as much, the later stands."""
