@@ -29,6 +29,7 @@ PARTS = {
     "the rule's terms": without("fee", "pace", "rule"),
     "covariates": without("covariate"),
     "drift": {"drift": None},
+    "doubt about new kinds": {"new_kind": 0},
 }
 
 
@@ -53,7 +54,7 @@ def nll(source: str, trial: Trial, settings: dict) -> float:
     (known, later), embeddings = trial, load(source).embeddings
     covariates = ["timer", "shipping"] if source == "bidoo" else []
     model = Forecaster(covariates=covariates, settings=ForecasterSettings(**settings)).fit(known, embeddings)
-    losses = later.assign(loss=-model.predict(later, embeddings).log_pmf(later["duration"]))
+    losses = later.assign(loss=-model.predict(later.assign(quantity=0), embeddings).log_pmf(later["duration"]))
     return (losses if source == "bidoo" else losses.groupby(CONFIGURATION)[["loss"]].mean())["loss"].mean()
 
 

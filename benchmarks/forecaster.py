@@ -19,7 +19,8 @@ def held_out(source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     history = load(source).history()
     if source == "swoopo":
         history = history.sample(frac=1, random_state=0)
-    known = int(KNOWN_SHARE * len(history))
+    # Every forecast here is at its item's usual supply.
+    history, known = history.assign(quantity=0), int(KNOWN_SHARE * len(history))
     return history[:known], history[known:]
 
 
@@ -56,7 +57,7 @@ def split_by_cents() -> dict[str, float]:
     split = known.assign(retail_price=known["retail_price"] + random.integers(24, size=len(known)) / 100)
 
     def nll(model: Forecaster) -> float:
-        losses = test.assign(loss=-model.predict(test, data.embeddings).log_pmf(test["duration"]))
+        losses = test.assign(loss=-model.predict(test.assign(quantity=0), data.embeddings).log_pmf(test["duration"]))
         return losses.groupby(CONFIGURATION)["loss"].mean().mean()
 
     seconds, model = cpu_seconds(Forecaster().fit, split, data.embeddings)

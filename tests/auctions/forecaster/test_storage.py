@@ -12,7 +12,7 @@ from markets import listing
 from adapt_kedro import Forecaster, ForecasterSettings, InputError
 from adapt_kedro.auctions.forecaster import storage
 
-VERSION_1, VERSION_2 = (Path(__file__).with_name(f"format_{version}") for version in (1, 2))
+VERSION_1, VERSION_2, VERSION_3 = (Path(__file__).with_name(f"format_{version}") for version in (1, 2, 3))
 
 
 @pytest.mark.parametrize("kind", ["fitted", "updated", "everything", "large", "no history"])
@@ -35,7 +35,7 @@ def test_a_reloaded_model_predicts_exactly_as_before(kind, model, vectors, histo
     np.testing.assert_array_equal(after.log_pmf(asked["duration"]), before.log_pmf(asked["duration"]))
     np.testing.assert_array_equal(after.extrapolation, before.extrapolation)
     assert loaded.get_params() == saved.get_params()
-    for table in ("auctions", "batches", "levels"):
+    for table in ("auctions", "batches", "levels", "items"):
         pd.testing.assert_frame_equal(getattr(loaded, table), getattr(saved, table))
     assert {file.suffix for file in tmp_path.glob("[!.]*")} == {".json", ".safetensors"}
 
@@ -78,6 +78,12 @@ def test_a_model_in_format_2_opens_whole_is_refitted_and_says_so(caplog, tmp_pat
     model.save(tmp_path)
     assert storage.read(tmp_path).format_version == 3
     assert Forecaster.load(tmp_path).get_params() == model.get_params()
+
+
+def test_a_model_in_format_3_opens_and_predicts_as_when_it_was_saved():
+    expected = pd.read_csv(VERSION_3 / "expected.csv")
+    forecast = Forecaster.load(VERSION_3).predict(expected, days=7)
+    np.testing.assert_allclose(forecast.log_pmf(100), expected["log_pmf_100"], rtol=1e-4)
 
 
 @pytest.mark.parametrize(

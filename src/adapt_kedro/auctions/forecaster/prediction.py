@@ -105,6 +105,8 @@ def _averaged(
         the level's moves until the listing's day
         a random walk in log price above the site's dearest item, and another below its cheapest
         that of a new kind of product, as far as the listing is one
+
+    The last only ties listings together. θ's own variance is wide enough for one auction of an unfamiliar product.
     """
     settings, functions = posterior.kernel.settings, posterior.basis.functions
     latest = np.zeros((len(posterior.drifts) + 1, posterior.responses.shape[1]))
@@ -128,7 +130,9 @@ def _averaged(
         of_kind, per_level = settings.new_kind * novelty[rows], -slopes[rows, :1]
         shared[rows] = np.column_stack([of_level, np.sqrt(drift_variance[rows]), per_level * walks[rows], of_kind])
         variances[rows] = of_process[rows]
-        variances[rows, 0] += ((shared[rows] ** 2).sum(1) + own_variance[rows]) / per_level[:, 0].clip(min=0.1) ** 2
+        variances[rows, 0] += ((shared[rows, :-1] ** 2).sum(1) + own_variance[rows]) / per_level[:, 0].clip(
+            min=0.1
+        ) ** 2
         rates[rows] = Hazards.averaged(plain.scale, centre, np.sqrt(variances[rows]), functions).rates
 
     for_chunks(posterior, features, average)

@@ -3,6 +3,7 @@
 The steps use the average information matrix, as in the restricted maximum likelihood of mixed models.
 """
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +21,8 @@ LONGEST_STEP = 1.5
 TOLERANCE = 3e-3
 # A large site is sampled in groups of this many neighbours, or nothing would show how alike those are.
 NEIGHBOURS = 4
-# A site's variances are learned on at most this many configurations. More gained nothing on either real site.
-MOST_SAMPLED = 600
+# The most configurations of a site on which the earlier steps are taken, and the last.
+ROUGH, FINE = 512, 1400
 
 
 def learn_variances(
@@ -37,17 +38,19 @@ def learn_variances(
 
     Sites are taken from the largest down, and the prior of each is centred on the mean of the earlier ones.
     """
-    sizes, movements = np.bincount(features.site), movements.copy()
+    sizes, movements, steps = np.bincount(features.site), movements.copy(), kernel.settings.learning_steps
     log_variances, so_far = np.empty((len(sizes) + 1, *kernel.variances.shape[1:])), [np.log(kernel.variances[0])]
     for site in np.argsort(-sizes, kind="stable"):
-        rows, centre = np.flatnonzero(features.site == site), np.mean(so_far, axis=0)
-        rows = rows[_sample(features.take(rows), fit.precision[rows], MOST_SAMPLED, seed)]
-        sample = Sample(kernel, features.take(rows), fit.take(rows), timelines[site].of_configurations(rows))
+        own, centre = np.flatnonzero(features.site == site), np.mean(so_far, axis=0)
         log_variances[site] = centre
-        for _ in range(kernel.settings.learning_steps):
-            log_variances[site], observed[rows], movements[site] = sample.step(
-                log_variances[site], observed[rows], movements[site], centre
-            )
+        samples = [min(len(own), FINE if step == steps - 1 else ROUGH) for step in range(steps)]
+        for size, repeats in Counter(samples).items():
+            rows = own[_sample(features.take(own), fit.precision[own], size, seed)]
+            sample = Sample(kernel, features.take(rows), fit.take(rows), timelines[site].of_configurations(rows))
+            for _ in range(repeats):
+                log_variances[site], observed[rows], movements[site] = sample.step(
+                    log_variances[site], observed[rows], movements[site], centre
+                )
         so_far.append(log_variances[site])
     log_variances[-1] = np.mean(so_far, axis=0)
     return replace(kernel, variances=np.exp(log_variances)), movements
