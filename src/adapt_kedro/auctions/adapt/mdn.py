@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad, softplus
 
 from adapt_kedro.auctions.adapt.descriptions import Describer
 from adapt_kedro.auctions.adapt.mixture_likelihood import MixtureLikelihood
@@ -36,58 +35,50 @@ def stack_inputs(vectors: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
 
 
 class MaskedBatchNorm(nn.Module):
-    """Standardises each row of the stack over the batch and its real entries alone. Padding comes out as 0."""
+    """Batch norm of each row of the stack over its real entries alone. Padding comes out as 0."""
 
     def __init__(self, mask: Tensor) -> None:
         super().__init__()
         self.lengths = mask.sum(1).int().tolist()
-        self.norms = nn.ModuleList(nn.BatchNorm1d(1, affine=False) for _ in self.lengths)
+        self.norms = nn.ModuleList(nn.BatchNorm1d(1) for _ in self.lengths)
 
     def forward(self, stack: Tensor) -> Tensor:
-        normalised = torch.zeros_like(stack)
-        for row, (norm, length) in enumerate(zip(self.norms, self.lengths, strict=True)):
-            normalised[:, row, :length] = norm(stack[:, row, :length].reshape(1, 1, -1)).view(-1, length)
-        return normalised
+        rows = zip(stack.split(1, dim=1), self.norms, self.lengths, strict=True)
+        return torch.cat([nn.functional.pad(norm(row[..., :n]), (0, BINS - n)) for row, norm, n in rows], dim=1)
 
 
 class MultiBranchMdn(nn.Module):
-    """Masked batch norm, then a branch for each of w, k and β: convolution, batch norm, softplus and a linear head.
-
-    The branches share no weights. They run as one product of matrices, with the batch on the last axis, because
-    a network this small otherwise spends its time between operations.
-    """
+    """The branches for w, k and β share no weights. Their convolutions run as one call, which is twice as quick."""
 
     def __init__(self, mask: Tensor, typical_log_duration: float, settings: MdnSettings) -> None:
         super().__init__()
         spread = torch.linspace(-1.5, 0.5, settings.components) if settings.components > 1 else torch.zeros(1)
-        starts = torch.stack([torch.zeros_like(spread), torch.zeros_like(spread), typical_log_duration + spread])
+        starts = (torch.zeros_like(spread), torch.zeros_like(spread), typical_log_duration + spread)
         channels, positions = len(starts) * settings.channels, (BINS - KERNEL_WIDTH + 2) // STRIDE + 1
-        self.mask, self.input_norm = mask.float(), MaskedBatchNorm(mask)
-        self.input_scale, self.input_shift = nn.Parameter(torch.ones(len(mask))), nn.Parameter(torch.zeros(len(mask)))
-        self.filters = nn.Conv1d(len(mask), channels, KERNEL_WIDTH, bias=False).weight
-        self.norm = nn.BatchNorm1d(channels)
-        self.heads = nn.Parameter(torch.zeros(*starts.shape, settings.channels * positions))
-        self.head_biases = nn.Parameter(starts[..., None].clone())
+        self.blocks = nn.Sequential(
+            MaskedBatchNorm(mask),
+            nn.Conv1d(len(mask), channels, KERNEL_WIDTH, STRIDE, padding=1, bias=False),
+            nn.BatchNorm1d(channels),
+            nn.Softplus(),
+            nn.Flatten(),
+        )
+        self.heads = nn.ModuleList(_head(settings.channels * positions, start) for start in starts)
 
     def forward(self, stack: Tensor, log_unit: Tensor | float = 0.0) -> WeibullMixture:
         """`log_unit` is the log of the number of bids in which each configuration's scales are measured."""
-        features = softplus(self.norm(self.convolve(stack)[None]))
-        features = features.view(len(self.heads), self.heads.shape[2], len(stack))
         # A fixed shift and scale bring softplus's outputs near 0, so that Adam's first steps do not overshoot.
-        logits, log_shape, log_scale = torch.baddbmm(self.head_biases, self.heads * 0.3, features - 0.8)
+        branches = ((self.blocks(stack) - 0.8) * 0.3).chunk(len(self.heads), dim=1)
+        logits, log_shape, log_scale = (head(x).T.contiguous() for head, x in zip(self.heads, branches, strict=True))
         # A component that collapses onto one duration would otherwise gain without limit.
         shape = log_shape.clamp(-LOG_SHAPE_LIMIT, LOG_SHAPE_LIMIT).exp()
         return WeibullMixture(logits.log_softmax(0), shape, log_scale + log_unit)
 
-    def convolve(self, stack: Tensor) -> Tensor:
-        """filters * (scale·x + shift·mask) for the normalised stack x, with a column for each position and listing.
 
-        The scale and the shift multiply the filters instead, so that no gradient has to pass back through the stack.
-        """
-        rows = torch.cat([self.input_norm(stack), self.mask.expand_as(stack)], dim=1)
-        windows = pad(rows, (1, 1)).permute(1, 2, 0).contiguous().unfold(1, KERNEL_WIDTH, STRIDE).permute(0, 3, 1, 2)
-        filters = torch.cat([self.filters * factor[:, None] for factor in (self.input_scale, self.input_shift)], dim=1)
-        return filters.flatten(1) @ windows.reshape(len(filters[0]) * KERNEL_WIDTH, -1)
+def _head(features: int, start: Tensor) -> nn.Linear:
+    head = nn.Linear(features, len(start))
+    nn.init.zeros_(head.weight)
+    head.bias.data.copy_(start)
+    return head
 
 
 @dataclass(frozen=True)
