@@ -1,6 +1,7 @@
 # The README's table, on both real sites. It needs the extra `peers`: kedro run --env peers --pipelines=domain_shift
 source: real
 auctions: null
+seeds: 2
 
 domain_shift:
   protocols: [time, schedules, unseen_site, unseen_product_on_swoopo, unseen_category_on_swoopo, unseen_increment,
