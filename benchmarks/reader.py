@@ -27,7 +27,7 @@ def make_history(rows: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "product": [f"Café machine {number} with milk frother" for number in product],
-            "retail_price": np.round(generator.uniform(20, 3000, 50_000), 2)[product],
+            "retail_price": np.round(generator.uniform(50, 3000, 50_000), 2)[product],
             "bid_fee": generator.choice([0.6, 0.75], rows),
             "bid_increment": generator.choice([0.01, 0.12, 0.15], rows),
             "duration": generator.integers(1, 1400, size=rows),
