@@ -1,2 +1,3 @@
 source: real
 auctions: null
+seeds: 8  # as in the paper

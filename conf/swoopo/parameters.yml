@@ -1,2 +1,3 @@
 source: swoopo
 auctions: null
+seeds: 8  # as in the paper
