@@ -122,12 +122,15 @@ class Site:
 
     @cached_property
     def games(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self.play("timed")
+
+    def play(self, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         from adapt_kedro.supply_chain.experiments.tournaments import Fixture, play
         from adapt_kedro.supply_chain.market.logs import price_table, request_table
 
-        games = {f"timed-{each}": play(Fixture(f"timed-{each}", "1", seed=20), None) for each in range(self.game_count)}
+        games = {f"{name}-{each}": play(Fixture(f"{name}-{each}", "1", seed=20), None) for each in range(self.game_count)}
         prices, requests = (
-            pd.concat((table(game).assign(game=name) for name, game in games.items()), ignore_index=True)
+            pd.concat((table(game).assign(game=label) for label, game in games.items()), ignore_index=True)
             for table in (price_table, request_table)
         )
         return prices, requests
@@ -151,6 +154,7 @@ def commands(site: Site) -> Cases:
     yield "verb train, new products", lambda: verb("train", "history", site.empty, ADAPT_KEDRO_CACHE=str(site.empty()))
     yield "verb update", partial(verb, "update", "week", site.trained)
     yield "verb forecast", partial(verb, "forecast", "listings", site.trained)
+    yield "verb plan", partial(verb, "plan", "listings", site.trained)
     yield "verb recommend", partial(verb, "recommend", "listings", site.trained)
     yield "verb backtest", partial(verb, "backtest", "history", site.empty)
     for name in ("models", "rollback"):
@@ -158,7 +162,7 @@ def commands(site: Site) -> Cases:
     for name, file in (("train", "no_fee"), ("backtest", "no_fee"), ("forecast", "no_price")):
         yield f"verb {name}, a missing column", partial(verb, name, file, site.trained, status=1)
     yield "kedro train", partial(kedro, "train", "auctions", "history", site.empty)
-    for name in ("forecast", "recommend"):
+    for name in ("forecast", "plan", "recommend"):
         yield f"kedro {name}", partial(kedro, name, "listings", "listings", site.trained)
     for name in ("domain_shift", "rule_change"):
         yield f"kedro {name}, one seed", partial(kedro, name, "auctions", "history", site.empty, "seeds=1")
@@ -183,9 +187,6 @@ def python(site: Site) -> Cases:
     def predictor() -> Any:
         return adapt_kedro.PriceForecaster().fit(*site.games)
 
-    def renamed() -> list[pd.DataFrame]:
-        return [table.assign(game=table["game"].astype(str) + " again") for table in site.games]
-
     yield "read_auctions", lambda: call(adapt_kedro.read_auctions, site.file("history"))
     yield "read_listings", lambda: call(adapt_kedro.read_listings, site.file("listings"))
     yield "Forecaster.fit", lambda: call(adapt_kedro.Forecaster().fit, site.frames["history"])
@@ -195,13 +196,13 @@ def python(site: Site) -> Cases:
     yield "Forecast.sample, 1,000 draws", lambda: call(site.model.predict(site.frames["listings"]).sample, 1000, 0)
     yield "Forecaster.save", lambda: call(site.model.save, site.empty())
     yield "Forecaster.load", lambda: call(adapt_kedro.Forecaster.load, site.saved)
-    for name in ("forecast_revenue", "forecast_total", "recommend"):
+    for name in ("forecast_revenue", "forecast_total", "plan", "recommend"):
         yield name, partial(with_model, name, "listings")
     yield "backtest_revenue", lambda: call(adapt_kedro.backtest_revenue, site.frames["history"])
     yield "equilibrium_log_pmf", lambda: adapt_kedro.equilibrium_log_pmf and call(equilibrium, site.frames["history"])
     yield "open_catalog", lambda: call(lambda at: adapt_kedro.open_catalog(None, at).load("forecasts"), site.forecast())
     yield "PriceForecaster.fit", lambda: call(adapt_kedro.PriceForecaster().fit, *site.games)
-    yield "PriceForecaster.update", lambda: call(predictor().update, *renamed())
+    yield "PriceForecaster.update", lambda: call(predictor().update, *site.play("later"))
     yield "PriceForecaster.predict", lambda: call(predictor().predict, *site.games)
     yield "PriceForecaster.save", lambda: call(predictor().save, site.folder / "predictor")
     yield (

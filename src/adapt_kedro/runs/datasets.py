@@ -1,1 +1,0 @@
-from adapt_kedro.datasets import *  # noqa: F403
