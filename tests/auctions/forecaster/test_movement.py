@@ -3,6 +3,7 @@
 from itertools import pairwise, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from markets import VECTORS, WEEKLY_ITEMS, weeks
 from scipy.integrate import quad
@@ -174,3 +175,10 @@ def test_a_few_undated_rows_do_not_erase_the_dates():
     model = Forecaster().fit(history[900:], VECTORS).update(history[:897])
     updated = model.update(history[897:900].drop(columns="date"))
     np.testing.assert_allclose(updated.predict(WEEKLY_ITEMS).mean(), model.predict(WEEKLY_ITEMS).mean(), rtol=0.05)
+
+
+def test_running_auctions_that_bear_the_exports_date_are_no_boom():
+    history = weeks(0, np.full((8, 12), 12))
+    running = weeks(1, np.ones((1, 12), int)).assign(date=pd.Timestamp("2024-02-26"), finished=False)
+    models = [Forecaster().fit(one, VECTORS) for one in (history, pd.concat([history.assign(finished=True), running]))]
+    np.testing.assert_allclose(*(model.predict(WEEKLY_ITEMS).mean() for model in models), rtol=0.08)

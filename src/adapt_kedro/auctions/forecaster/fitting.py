@@ -56,7 +56,10 @@ def fit_posterior(ledger: Ledger, embeddings: pd.DataFrame, settings: Forecaster
 def _timelines(ledger: Ledger, site: np.ndarray) -> tuple[list[Timeline], list[pd.DataFrame]]:
     """Each site's auctions, and the record of its items."""
     auctions = ledger.auctions
-    configuration, timing = auctions["configuration"].to_numpy(), auctions.filter(["batch", "date", "sequence"])
+    configuration, timing = (
+        auctions["configuration"].to_numpy(),
+        auctions.filter(["batch", "finished", "date", "sequence"]),
+    )
     spells, no_bid = Spells(configuration, *ledger.spells()), auctions["duration"].to_numpy() == 0
     timelines, records = [], []
     for number, rows in sorted(pd.Series(configuration).groupby(site[configuration]).indices.items()):

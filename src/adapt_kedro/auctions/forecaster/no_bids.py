@@ -15,9 +15,9 @@ SHIFTS = np.linspace(-2, 2, 17)
 
 def no_bid_shares(no_bids: np.ndarray, auctions: np.ndarray) -> tuple[np.ndarray, float]:
     """The posterior mean for each of a site's items, and that for a new one."""
-    pooled = no_bids.sum() / auctions.sum()
-    if not 0 < pooled < 1:
-        return np.full(len(auctions), pooled), float(pooled)
+    if not no_bids.any():
+        return np.zeros(len(auctions)), 0.0
+    pooled = no_bids.sum() / (auctions.sum() + 1)
 
     def evidence(prior: tuple[float, float]) -> float:
         return (betaln(prior[0] + no_bids, prior[1] + auctions - no_bids) - betaln(*prior)).sum()

@@ -45,7 +45,7 @@ def days(dates: pd.Series) -> np.ndarray:
 
 
 def into_periods(auctions: pd.DataFrame) -> Periods:
-    """`auctions` are one site's, with the `batch` in which each arrived, and any `date` and `sequence`."""
+    """`auctions` are one site's, with the `batch` in which each arrived, `finished`, and any `date` and `sequence`."""
     clock, dated = _clock(auctions)
     span = max(float(np.ptp(clock)), SHORTEST_SPAN) if dated else float(len(auctions))
     shortest, week = (DAY, WEEK) if dated else (span * SHORTEST_SHARE, span * WEEK_SHARE)
@@ -77,6 +77,8 @@ def _clock(auctions: pd.DataFrame) -> tuple[np.ndarray, bool]:
     if dates.notna().any():
         # A mistyped year would otherwise become the present, and blur all the true past into one period.
         dates = dates.mask(dates > dates.quantile(0.98, interpolation="lower") + YEAR)
+        # Running auctions may bear the export's date. In a period of their own, they would show that nothing ends.
+        dates = dates.clip(upper=dates[auctions["finished"].to_numpy()].max())
     if dates.hasnans and dates.notna().any():
         dates = dates.fillna(reported.groupby(batch).transform("median"))
     if dates.hasnans and reported.notna().sum() >= ENOUGH_DATES:

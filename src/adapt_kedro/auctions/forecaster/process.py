@@ -68,14 +68,13 @@ class Process(ABC, Generic[Located]):
     def covariance(self, left: Features, right: Features, slopes: np.ndarray, their_slopes: np.ndarray) -> np.ndarray:
         """That of Σₖ slopeₖ·θₖ between two sets of listings. The θₖ are independent, so it is a sum over k."""
         theirs, total = self.moments(right).located, np.zeros((len(left), len(right)))
-        sides = np.repeat(np.arange(len(self.scales)), [len(scales) for scales in self.scales])
-        scales = np.concatenate(self.scales)
+        outputs = [(side, scale) for side, scales in enumerate(self.scales) for scale in scales]
         for rows in [slice(None)] if left is right else self.chunks(left):
             some = left.take(rows)
             ours, priors = theirs if left is right else self.moments(some).located, self.kernel(some, right)
-            for side, scale in sorted(set(zip(sides, scales, strict=True))):
-                outputs = (sides == side) & (scales == scale)
-                products = slopes[rows][:, outputs] @ their_slopes[:, outputs].T
+            for side, scale in dict.fromkeys(outputs):
+                alike = [output == (side, scale) for output in outputs]
+                products = slopes[rows][:, alike] @ their_slopes[:, alike].T
                 total[rows] += products * self._covariance(ours, theirs, priors[side], side, scale)
         return total
 

@@ -27,7 +27,6 @@ from adapt_kedro.files.atomic import atomic_write
 
 FORMAT_VERSION = 3
 MANIFEST = "model.json"
-POSTERIOR_ARRAYS = ("precision", "weights", "responses")
 
 
 class Saved(NamedTuple):
@@ -83,7 +82,7 @@ def read(folder: Path) -> Saved:
 
 def pack(posterior: Posterior, description: dict[str, Any]) -> Saved:
     """Tables go among the arrays as parquet bytes, so that one checksum covers everything."""
-    arrays = {name: getattr(posterior, name) for name in POSTERIOR_ARRAYS}
+    arrays = {name: getattr(posterior, name) for name in ("precision", "weights", "responses")}
     arrays |= {"embeddings": posterior.embeddings.to_numpy(np.float32), "variances": posterior.kernel.variances}
     arrays |= _under("basis", posterior.basis._asdict())
     for prefix, tables in (("ledger", posterior.ledger.tables()), ("items", posterior.items._asdict())):
@@ -111,8 +110,10 @@ def unpack(saved: Saved) -> Posterior:
         encoding,
         replace(Kernel.prior(settings_of(saved), encoding.covariates), variances=arrays["variances"]),
         Basis(**_within("basis", arrays)),
-        *(arrays[name] for name in POSTERIOR_ARRAYS),
-        tuple(Drift(**_within(f"drift/{site}", arrays), **scalars) for site, scalars in drifts),
+        arrays["precision"],
+        arrays["weights"],
+        arrays["responses"],
+        tuple(Drift(**scalars | _within(f"drift/{site}", arrays)) for site, scalars in drifts),
         Items(**_tables("items", arrays)),
         [ExactRegression(**parts) for side in (0, 1) if (parts := _within(f"regression/{side}", arrays))],
     )
