@@ -34,18 +34,19 @@ def totals() -> None:
     embeddings, rows = catalogue()[1], []
     for seed in range(SITES):
         site = Site.drawn(seed)
-        history, week = site.history(between(site, 30, 400)), site.next_week(between(site, 20, 1000))
+        history, any_week = site.history(between(site, 30, 400)), site.next_week(between(site, 20, 1000))
         model = Forecaster().fit(history.drop(columns="date") if seed % 2 else history, embeddings)
-        total = forecast_total(model, week.drop(columns=["duration", "date"]), embeddings).iloc[0]
-        actual = revenue_of(week, week["duration"]).sum()
-        outside = {"below": actual < total["revenue_p10"], "above": actual > total["revenue_p90"]}
-        rows.append({"shape": site.shape, "drift": site.drift, "covered": not any(outside.values()), **outside})
-    table = pd.DataFrame(rows).assign(all="all")
-    parts = [table.groupby(key)[["covered", "below", "above"]].mean() for key in ("all", "shape", "drift")]
-    show(
-        f"Next week's total against its 80% range. Data: {SITES} simulated sites of 30 to 400 auctions",
-        pd.concat(parts),
-    )
+        usual = round(len(history) / (len(site.weekly) - 1))
+        # These sites have no dilution, which so short a history cannot show: a flood is forecast too low on purpose.
+        flood = f"20 to 1,000 auctions, {'over' if len(any_week) > 2 * usual else 'up to'} twice the usual"
+        for name, week, days in (("as busy as usual", site.next_week(usual), 7), (flood, any_week, None)):
+            total = forecast_total(model, week.drop(columns=["duration", "date"]), embeddings, days=days).iloc[0]
+            actual = revenue_of(week, week["duration"]).sum()
+            outside = {"below": actual < total["revenue_p10"], "above": actual > total["revenue_p90"]}
+            rows.append({"week": name, "covered": not any(outside.values()), **outside})
+    weeks = pd.DataFrame(rows).groupby("week")
+    title = f"Next week's total against its 80% range. Data: {SITES} simulated sites of 30 to 400 auctions"
+    show(title, weeks.mean().assign(sites=weeks.size()))
 
 
 def best_possible(site: SuppliedSite, auctions: int, most_worth: float) -> np.ndarray:
