@@ -83,11 +83,11 @@ def svg(figure: Figure, narrow: bool = False) -> bytes:
         return _NOT_IN_XML.sub(b" ", _saved(shown, format="svg", metadata={"Date": None}))
 
 
-def _saved(figure: Figure, **options: Any) -> bytes:
+def _saved(figure: Figure, dpi: float = _DOTS_AN_INCH, **options: Any) -> bytes:
     image = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
-        figure.savefig(image, **{"dpi": _DOTS_AN_INCH} | options)
+        figure.savefig(image, dpi=dpi, **options)
     # Laying out takes longer than drawing, and a figure is drawn both for its page and for the catalog.
     figure.set_layout_engine(None)
     return image.getvalue()
