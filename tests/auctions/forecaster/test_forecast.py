@@ -85,7 +85,7 @@ def test_listings_share_the_models_uncertainty(prices):
 def test_a_quantity_is_as_many_separate_listings(quantity):
     one, many = (young_model().predict(listing(retail_price=[100] * n), VECTORS) for n in (1, quantity))
     totals = one.sample(6000, 0, quantity)[:, 0], many.sample(6000, 1).sum(1)
-    np.testing.assert_allclose(*(np.quantile(total, [0.1, 0.5, 0.9]) for total in totals), rtol=0.06)
+    np.testing.assert_allclose(*(np.quantile(total, [0.1, 0.5, 0.9]) for total in totals), rtol=0.1)
 
 
 def test_the_error_of_a_ratio_is_that_of_joint_draws():

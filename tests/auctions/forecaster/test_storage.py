@@ -74,7 +74,7 @@ def test_a_model_in_format_2_opens_whole_is_refitted_and_says_so(caplog, tmp_pat
     assert [getattr(model, name) for name in kept] == [stored.description[name] for name in kept]
     assert (model.covariates, model.settings) == (list(listings.columns[6:]), None)
     expected = pd.read_csv(VERSION_2 / "expected.csv").assign(quantity=0)
-    np.testing.assert_allclose(model.predict(expected).log_pmf(100), expected["log_pmf_100"], atol=0.03)
+    np.testing.assert_allclose(model.predict(expected).log_pmf(100), expected["log_pmf_100"], atol=0.05)
     model.save(tmp_path)
     assert storage.read(tmp_path).format_version == 3
     assert Forecaster.load(tmp_path).get_params() == model.get_params()

@@ -23,6 +23,8 @@ from adapt_kedro.auctions.forecaster.settings import ForecasterSettings, SupplyS
 
 # The two ways in which s may act are compared on at most this many auctions.
 MOST_COMPARED = 50_000
+# For an item's own level, an auction counts up to this H, which 95% never reach, so that one alone makes no jump.
+FOLLOWED = 3.0
 # The items' spread of elasticities is averaged over these multiples of its prior's median, with these weights.
 SPREADS, SPREAD_WEIGHTS = np.array([0.25, 0.5, 1, 2]), np.array([0.2, 0.3, 0.3, 0.2])
 
@@ -104,13 +106,14 @@ class Residuals(NamedTuple):
     shape: np.ndarray
 
     @classmethod
-    def of(cls, movement: Movement, timeline: Timeline, hazards: Hazards) -> Self:
+    def of(cls, movement: Movement, timeline: Timeline, hazards: Hazards, followed: float = np.inf) -> Self:
+        """An auction is censored where its H reaches `followed`."""
         configuration, duration, finished, weight = timeline.spells
         shape = hazards.weibull_shapes[configuration]
         stretch, factor = _applied(movement.stretches(timeline), shape, movement.hazard_share)
         # A finished auction ended at some moment within its last round.
         cumulative = factor * hazards.cumulative(configuration, (duration - 1 + finished / 2) / stretch)
-        return cls(weight * finished, weight * cumulative, shape)
+        return cls(weight * finished * (cumulative < followed), weight * cumulative.clip(max=followed), shape)
 
     @property
     def precision(self) -> np.ndarray:
@@ -132,7 +135,7 @@ def update_movement(
     residuals = Residuals.of(movement, timeline, hazards)
     movement = _update_drift_and_elasticity(movement, timeline, residuals, precision, level, settings)
     if settings.drift is not None and len(timeline.periods.clock) > 1:
-        residuals = Residuals.of(movement, timeline, hazards)
+        residuals = Residuals.of(movement, timeline, hazards, FOLLOWED)
         levels = update_item_levels(
             movement.item_levels, timeline.item, timeline.period, residuals, timeline.periods, settings.drift
         )
@@ -164,57 +167,59 @@ def _update_drift_and_elasticity(
     An item with the information Iᵢ = Σ ω·κ²·x² about its own elasticity has only the share tᵢ = 1 / (1 + Var b·Iᵢ) of
     that to tell of the site's.
     """
-    configuration, item, supply = timeline.spells.configuration, timeline.item, settings.supply
-    periods, excess = len(timeline.periods.clock), residuals.expected - residuals.ended
-    # Scaled to add up to each configuration's W.
-    weight = (
-        residuals.precision * precision[configuration] / np.bincount(configuration, residuals.precision)[configuration]
-    )
-
-    def by_item(values: np.ndarray) -> np.ndarray:
-        return np.bincount(item, values, timeline.items)
-
-    mean_crowding = by_item(weight * timeline.crowding) / by_item(weight).clip(min=1e-12)
-    slope = residuals.shape * (timeline.crowding - mean_crowding[item])
-    own_information = by_item(weight * slope**2)
+    in_configuration = _indicators(timeline.spells.configuration, len(precision)).T
+    in_item, excess = _indicators(timeline.item, timeline.items).T, residuals.expected - residuals.ended
+    # ω, scaled to add up to each configuration's W.
+    scaling = precision / (in_configuration @ residuals.precision).clip(min=1e-12)
+    weight = residuals.precision * scaling[timeline.spells.configuration]
+    mean_crowding = in_item @ (weight * timeline.crowding) / (in_item @ weight).clip(min=1e-12)
+    slope = residuals.shape * (timeline.crowding - mean_crowding[timeline.item])
+    own_information = in_item @ (weight * slope**2)
     told = 1 / (1 + movement.item_variance * own_information)
-    entries = np.column_stack([residuals.shape, slope * told[item]]).ravel()
-    columns = np.column_stack([timeline.period, np.full(len(item), periods)]).ravel()
-    design = sparse.csr_array((entries, columns, np.arange(0, len(entries) + 1, 2)), (len(item), periods + 1))
-    membership = sparse.csc_array((weight, configuration, np.arange(len(item) + 1)), (len(precision), len(item)))
-    sums = (membership @ design).toarray() / np.sqrt(precision)[:, None]
-    information = (design.T @ (design * weight[:, None])).toarray() - sums.T @ (sums - level.solve(sums))
+
+    of_periods = sparse.diags_array(residuals.shape) @ _indicators(timeline.period, len(timeline.periods.clock))
+    design = sparse.hstack([of_periods, sparse.csr_array((slope * told[timeline.item])[:, None])], "csr")
+    weighted = sparse.diags_array(weight) @ design
+    sums = (in_configuration @ weighted).toarray() / np.sqrt(precision)[:, None]
+    information, score = (design.T @ weighted).toarray() - sums.T @ (sums - level.solve(sums)), design.T @ excess
     information[-1, -1] += (told * (1 - told)) @ own_information
-    score = design.T @ excess
     score[-1] += told @ (own_information * movement.departures)
     shift = score + information @ np.append(movement.drift.stretch, movement.elasticity)
-    drift = movement.drift
+    drift, elasticity, variance = _infer_site(timeline, weight, information, shift, settings)
+
+    # Each b follows from what the new u and β leave.
+    left = in_item @ (slope * (excess - weight * (of_periods @ (drift.stretch - movement.drift.stretch))))
+    left += own_information * (movement.departures + movement.elasticity - elasticity)
+    departures = infer_departures(left, own_information, settings.supply.item_spread)
+    pulls = sparse.csc_array(sums[:, :-1])
+    return Movement(drift, movement.item_levels, elasticity, variance, *departures, movement.hazard_share, pulls)
+
+
+def _indicators(labels: np.ndarray, count: int) -> sparse.csr_array:
+    """A row for each auction, with a 1 in the column of its label."""
+    return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), (len(labels), count))
+
+
+def _infer_site(
+    timeline: Timeline, weight: np.ndarray, information: np.ndarray, shift: np.ndarray, settings: ForecasterSettings
+) -> tuple[Drift, float, float]:
+    """The drift, and β's mean and variance, from the log-likelihood shift·z − ½·zᵀ·information·z.
+
+    Given u, β ~ N(m − v·cᵀu, v), where c is the information that couples them. So integrating β out takes v·c·cᵀ
+    from u's information, and m·c from its shift.
+    """
+    drift, prior = Drift.none(timeline.periods), settings.supply
     if settings.drift is not None:
         doubt = settings.drift.listing_surprise * _narrowness(timeline, weight)
         information, shift = _with_noise(information, shift, np.append(doubt**2, 0))
-    # β is integrated out under its prior for u's sake, and then found given u.
-    coupling = information[-1, :-1]
-    variance = supply.elasticity_spread**2 / (1 + supply.elasticity_spread**2 * information[-1, -1])
-    elasticity = supply.elasticity + variance * (shift[-1] - information[-1, -1] * supply.elasticity)
+    coupling, own = information[-1, :-1], information[-1, -1]
+    variance = prior.elasticity_spread**2 / (1 + prior.elasticity_spread**2 * own)
+    mean = prior.elasticity + variance * (shift[-1] - own * prior.elasticity)
     if settings.drift is not None:
         of_drift = information[:-1, :-1] - variance * np.outer(coupling, coupling)
-        drift = infer_drift(timeline.periods, of_drift, shift[:-1] - coupling * elasticity, settings.drift)
-    elasticity -= variance * coupling @ drift.stretch
-    variance += ((variance * coupling @ drift.root[:-1]) ** 2).sum()
-    # Each b follows from what the new u and β leave.
-    moved = residuals.shape * (drift.stretch - movement.drift.stretch)[timeline.period]
-    left = by_item(slope * (excess - weight * moved))
-    left += own_information * (movement.departures + movement.elasticity - elasticity)
-    departures, departure_variances, item_variance = infer_departures(left, own_information, supply.item_spread)
-    return movement._replace(
-        drift=drift,
-        elasticity=float(elasticity),
-        elasticity_variance=float(variance),
-        departures=departures,
-        departure_variances=departure_variances,
-        item_variance=item_variance,
-        pulls=sparse.csc_array(sums[:, :-1]),
-    )
+        drift = infer_drift(timeline.periods, of_drift, shift[:-1] - mean * coupling, settings.drift)
+    through_drift = variance * coupling @ drift.root[:-1]
+    return drift, float(mean - variance * coupling @ drift.stretch), float(variance + through_drift @ through_drift)
 
 
 def infer_departures(
@@ -222,7 +227,9 @@ def infer_departures(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The means and variances of the items' b ~ N(0, σ²), and σ², given the log-likelihoods shift·b − ½·information·b².
 
-    v = σ² / (1 + σ²·information),    b ~ N(v·shift, v),    log evidence = ½·Σ (v·shift² − log(1 + σ²·information))
+    With v = σ² / (1 + σ²·information), b ~ N(v·shift, v). σ² is weighted by
+
+        log evidence = ½·Σ (v·shift² − log(1 + σ²·information))
     """
     priors = (spread * SPREADS[:, None]) ** 2
     evidence = (shifts**2 * priors / (1 + priors * information) - np.log1p(priors * information)).sum(1) / 2
