@@ -12,8 +12,17 @@ from common import cpu_seconds, load, show
 from scipy.optimize import LinearConstraint, milp
 from simulated_sites import DESIGNS, OPERATORS, RANDOM, Site, SuppliedSite, catalogue, two_rules
 
-from adapt_kedro import Advice, Forecaster, Rolling, backtest_revenue, forecast_revenue, forecast_total, recommend
-from adapt_kedro.auctions.decisions.planning.plan import plan, plan_gain
+from adapt_kedro import (
+    Advice,
+    Forecaster,
+    Rolling,
+    backtest_revenue,
+    forecast_revenue,
+    forecast_total,
+    plan,
+    plan_gain,
+    recommend,
+)
 from adapt_kedro.auctions.decisions.planning.problem import Earnings
 from adapt_kedro.auctions.decisions.recommendations import EXTRAPOLATION, ONLY_RULE, RECOMMENDED
 from adapt_kedro.auctions.experiments.money_backtest.scores import OURS, pinball_loss

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markets import GOODS, VECTORS, listing
+from scipy.optimize import LinearConstraint
 
-from adapt_kedro import Forecaster, InputError, forecast_total
-from adapt_kedro.auctions.decisions.planning.plan import plan, plan_gain
+from adapt_kedro import Forecaster, InputError, forecast_total, plan, plan_gain
+from adapt_kedro.auctions.decisions.planning import solver
 
 PRICES, TAKINGS = np.array([50.0, 100, 80, 400]), np.array([2.5, 1.6, 0.5, 1.3])
 ELASTICITY, USUAL = -0.5, np.array([20, 20, 20, 4])
@@ -152,3 +153,18 @@ def test_the_candidates_come_back_as_they_were_given(dated):
 def test_limits_that_cannot_be_met_are_named(dated, columns, limits, message):
     with pytest.raises(InputError, match=message):
         plan(dated, candidates(**columns), VECTORS, **limits)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_reopening_only_some_items_finds_what_a_full_search_does(seed, monkeypatch):
+    generator, count = np.random.default_rng(seed), 40
+    ceiling, price = generator.integers(1, 30, count).astype(float), generator.lognormal(4, 1, count)
+    sums = LinearConstraint([np.ones(count), price], 0, [250, 0.3 * price @ ceiling])
+    room = solver.Room(np.arange(count), np.zeros(count), ceiling, np.ceil(ceiling / 5), ceiling, sums)
+    takings, edges = price * generator.uniform(1, 4, count), solver.step_edges(ceiling)
+    programme = room, takings - price, takings * (edges - edges**0.7)
+    quick = solver.whole_quantities(*programme)
+    monkeypatch.setattr(solver, "MOST_REOPENED", count)
+    full = solver.whole_quantities(*programme)
+    assert ((quick == 0) | (quick >= room.floor)).all()
+    assert takings @ quick**0.7 - price @ quick == pytest.approx(takings @ full**0.7 - price @ full, rel=0.005)

@@ -1,18 +1,15 @@
 """The manager's page of the plan: what to run, and what that gains."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from adapt_kedro.auctions.decisions.planning.outcome import AT_RECORD
 from adapt_kedro.auctions.decisions.planning.plan import USUAL
 from adapt_kedro.auctions.decisions.planning.problem import MOST_WORTH
 from adapt_kedro.auctions.reports import glossary
 from adapt_kedro.auctions.reports.costs import cost_note
-from adapt_kedro.auctions.reports.look import BLUE, GREY
 from adapt_kedro.auctions.reports.wording import (
     MADE_UP,
     chance,
@@ -25,10 +22,8 @@ from adapt_kedro.auctions.reports.wording import (
     some_of,
     yours,
 )
-from adapt_kedro.pages.figures import panels
 from adapt_kedro.pages.report import Headline, Section, Table, render_report
 
-MOST_BARS = 12
 # A smaller share of the revenue on extrapolations, or a smaller rise in the prizes' worth, is not worth a sentence.
 NOTABLE_SHARE, NOTABLE_RISE = 0.01, 1.25
 TERMS = {
@@ -44,6 +39,7 @@ FORMATS: dict[str, Any] = {
     "change in profit": signed,
 }
 CAPTION = "The largest changes come first. Profit is for the whole quantity."
+BARS = ["profit", "change in profit"]
 HEADINGS = {
     "listing": "Candidate",
     "product": "Product",
@@ -94,9 +90,8 @@ def printed(table: pd.DataFrame, most: int) -> pd.DataFrame:
     return shown.assign(**{name: shown[name].map(FORMATS[name]) for name in shown if name in FORMATS})
 
 
-def plan_report(table: pd.DataFrame, total: dict[str, Any]) -> tuple[str, Figure]:
+def plan_report(table: pd.DataFrame, total: dict[str, Any]) -> str:
     items = _items(table)
-    figure = _draw_changes(items.head(MOST_BARS), total["data"])
     headlines = [
         Headline("Expected profit", money(total["profit_mean"]), f"80% range: {_range(total, 'profit')}"),
         Headline("Gain over the usual", signed(total["gain_mean"]), f"80% range: {_range(total, 'gain')}"),
@@ -109,13 +104,13 @@ def plan_report(table: pd.DataFrame, total: dict[str, Any]) -> tuple[str, Figure
     )
     candidates = _candidate_table(table, items, total)
     if len(items) == len(table):
-        sections = [Section("What to run", [steps, figure, candidates])]
+        sections = [Section("What to run", [steps, candidates])]
     else:
         sections = [
-            Section("What to run", [steps, figure, _item_table(items)]),
+            Section("What to run", [steps, _item_table(items)]),
             Section("Each candidate, with its rule", [candidates], folded=True),
         ]
-    return render_report("The plan", total["data"], sections, verdict(table, total), headlines, TERMS), figure
+    return render_report("The plan", total["data"], sections, verdict(table, total), headlines, TERMS)
 
 
 def _answer(total: dict[str, Any]) -> str:
@@ -191,7 +186,7 @@ def _figures(rows: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _item_table(items: pd.DataFrame) -> Table:
-    return Table(pd.DataFrame({"item": items.index, **_figures(items)}), FORMATS, CAPTION, rest="plan.xlsx")
+    return Table(pd.DataFrame({"item": items.index, **_figures(items)}), FORMATS, CAPTION, rest="plan.xlsx", bars=BARS)
 
 
 def _candidate_table(table: pd.DataFrame, items: pd.DataFrame, total: dict[str, Any]) -> Table:
@@ -204,16 +199,4 @@ def _candidate_table(table: pd.DataFrame, items: pd.DataFrame, total: dict[str, 
         "held by": rows["held_by"],
         "rule": rules(rows, total["covariates"]),
     }
-    return Table(yours(pd.DataFrame(ours), rows[total["own_columns"]]), FORMATS, CAPTION, rest="plan.xlsx")
-
-
-def _draw_changes(rows: pd.DataFrame, data: str) -> Figure:
-    figure, (panel,) = panels("The largest changes, in auctions of each item", data, height=1.2 + 0.3 * len(rows))
-    at = np.arange(len(rows))
-    panel.barh(at - 0.2, rows["quantity"], 0.4, color=BLUE, label="the plan")
-    panel.barh(at + 0.2, rows[USUAL], 0.4, color=GREY, label="usual")
-    panel.set_yticks(at, [textwrap.fill(name, 44, max_lines=1) for name in rows.index], fontsize=9)
-    panel.set_ylim(len(rows) - 0.4, -0.6)
-    panel.locator_params(axis="x", integer=True)
-    figure.legend(loc="outside lower center", ncols=2, fontsize=9)
-    return figure
+    return Table(yours(pd.DataFrame(ours), rows[total["own_columns"]]), FORMATS, CAPTION, rest="plan.xlsx", bars=BARS)

@@ -27,7 +27,7 @@ def create_pipeline() -> Pipeline:
         Node(
             plan_report,
             ["plan.quantities", "plan.total_json"],
-            ["plan.report", "plan.figure_quantities"],
+            "plan.report",
             name="plan.report",
             tags="report",
         ),

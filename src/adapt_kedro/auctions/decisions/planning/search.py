@@ -1,24 +1,44 @@
 """The search for the best plan: the solver, and the two things that are not linear."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import LinearConstraint, minimize_scalar
 
 from adapt_kedro.auctions.decisions.planning.problem import Problem
-from adapt_kedro.auctions.decisions.planning.solver import Room, best_quantities, step_edges
+from adapt_kedro.auctions.decisions.planning.solver import Room, relaxed_quantities, step_edges, whole_quantities
 from adapt_kedro.auctions.decisions.planning.usual import shares
 from adapt_kedro.auctions.decisions.variation import squared_variation
 from adapt_kedro.errors import InputError
 
 # Caution is tried at these multiples of 1 / (the boldest plan's standard deviation), and then refined so many times.
 CAUTIONS, REFINEMENTS = 2.0 ** np.arange(-3, 11), 4
+# Below this many auctions, so many totals on each side of the best one are tried too.
+SHORT, NEAR = 100, 3
 
 
-def best_plan(problem: Problem, caution: float = 0.0, scale: float = 0.0) -> np.ndarray:
-    """The quantities with the highest expected profit − caution · variance / 2, for takings of about `scale` in all."""
-    found = _by_total(problem, caution, scale) if problem.by_share else [_solve(problem, None, caution, scale)]
-    return max([problem.least, *(each for each in found if each is not None)], key=_merit(problem, caution))
+class Risk(NamedTuple):
+    """A plan loses caution · variance / 2 of its merit. Its takings are expected to be about `scale` in all."""
+
+    caution: float
+    scale: float
+
+
+NO_RISK = Risk(0.0, 0.0)
+
+
+def best_plan(problem: Problem, risk: Risk = NO_RISK) -> np.ndarray:
+    """The quantities of most merit: expected profit, less what the `risk` takes off it."""
+    most = _most_auctions(problem) if problem.by_share else None
+    # An item's dilution is charged at the average takings of its candidates: as usually mixed, and then as chosen.
+    mix, item = problem.share, problem.supply.item
+    if (first := relaxed_quantities(*_programme(problem, most, mix, risk))) is not None:
+        mix = np.where(np.bincount(item, first)[item] > 0, shares(first, item), mix)
+    totals: Sequence[int | None] = [None] if most is None else _best_totals(problem, most, mix, risk)
+    found = (whole_quantities(*_programme(problem, total, mix, risk)) for total in totals)
+    return max([problem.least, *(each for each in found if each is not None)], key=partial(_merit, problem, risk))
 
 
 def safe_plan(problem: Problem, loss_chance: Callable[[np.ndarray], float], limit: float) -> np.ndarray:
@@ -29,7 +49,7 @@ def safe_plan(problem: Problem, loss_chance: Callable[[np.ndarray], float], limi
     unit, scale = _variance(problem, boldest) ** -0.5, boldest @ problem.earnings.takings
     too_bold = 0.0
     for caution in unit * CAUTIONS:
-        safe = best_plan(problem, caution, scale)
+        safe = best_plan(problem, Risk(caution, scale))
         if (chance := loss_chance(safe)) <= limit:
             break
         too_bold, lowest = caution, min(lowest, chance)
@@ -42,35 +62,38 @@ def safe_plan(problem: Problem, loss_chance: Callable[[np.ndarray], float], limi
         )
     for _ in range(REFINEMENTS):
         between = (too_bold + caution) / 2
-        if loss_chance(quantity := best_plan(problem, between, scale)) <= limit:
+        if loss_chance(quantity := best_plan(problem, Risk(between, scale))) <= limit:
             safe, caution = quantity, between
         else:
             too_bold = between
     return safe
 
 
-def _by_total(problem: Problem, caution: float, scale: float) -> list[np.ndarray | None]:
-    """Where supply is a share, every item's dilution depends on the total. So some totals are tried."""
-    found, merit = {}, _merit(problem, caution)
+def _best_totals(problem: Problem, most: int, mix: np.ndarray, risk: Risk) -> Sequence[int]:
+    """Where supply is a share, every item's dilution depends on the total. These are the totals worth trying."""
 
-    def shortfall(total: float) -> float:
-        if (whole := round(total)) not in found:
-            found[whole] = _solve(problem, whole, caution, scale)
-        quantity = found[whole]
-        return np.inf if quantity is None else -merit(quantity)
+    @cache
+    def merit(total: int) -> float:
+        quantity = relaxed_quantities(*_programme(problem, total, mix, risk))
+        return -np.inf if quantity is None else _merit(problem, risk, quantity)
 
-    fewest, most = problem.least.sum(), _most_auctions(problem)
-    if most > fewest and shortfall(most) >= shortfall(most - max(0.02 * most, 1)):
-        worst = max([0.0, *(-merit(each) for each in found.values() if each is not None)])
-        options = {"xatol": max(0.005 * most, 0.5)}
-        minimize_scalar(lambda total: min(shortfall(total), worst), bounds=(fewest, most), options=options)
-    return list(found.values())
+    fewest, best = int(problem.least.sum()), most
+    if most > fewest and merit(most) <= merit(max(int(0.98 * most), fewest)):
+        # The search needs finite values, and a total that does not fit is no better than the least plan.
+        worst, options = _merit(problem, risk, problem.least), {"xatol": max(0.01 * most, 0.5)}
+        shortfall = minimize_scalar(
+            lambda total: -max(merit(round(total)), worst - total), bounds=(fewest, most), options=options
+        )
+        best = max(round(shortfall.x), most, key=merit)
+    # In a short schedule whole numbers matter, and a plan that fills its room may have to give way by one or two.
+    near = NEAR if best < SHORT or (best == most and most < problem.auctions) else 0
+    return range(max(best - near, fewest), min(best + near, most) + 1)
 
 
-def _most_auctions(problem: Problem) -> float:
+def _most_auctions(problem: Problem) -> int:
     room = _room(problem, None)
-    most = best_quantities(room, np.ones(len(room.item)), np.zeros_like(step_edges(room.ceiling)))
-    return 0.0 if most is None else most.sum()
+    most = relaxed_quantities(room, np.ones(len(room.item)), np.zeros_like(step_edges(room.ceiling)))
+    return int((problem.least if most is None else most).sum() + 1e-6)
 
 
 def _room(problem: Problem, total: int | None) -> Room:
@@ -95,8 +118,8 @@ def _room(problem: Problem, total: int | None) -> Room:
     return Room(supply.item, least, most, floor, ceiling[first], sums)
 
 
-def _solve(problem: Problem, total: int | None, caution: float, scale: float) -> np.ndarray | None:
-    """An item's dilution is charged at the average takings of its candidates: as usually mixed, then as chosen."""
+def _programme(problem: Problem, total: int | None, mix: np.ndarray, risk: Risk) -> tuple[Room, np.ndarray, np.ndarray]:
+    """The solver's arguments, for a schedule of `total` auctions in which items are split by the `mix`."""
     earnings, room, item = problem.earnings, _room(problem, total), problem.supply.item
     supply = problem.supply
     if total is not None:
@@ -104,23 +127,15 @@ def _solve(problem: Problem, total: int | None, caution: float, scale: float) ->
     first, edges = np.unique(item, return_index=True)[1], step_edges(room.ceiling)
     takings = earnings.takings_at(supply, np.ones(len(item)))
     kept = (earnings.takings_at(supply, edges[:, item]) / takings.clip(min=1e-12))[:, first]
-    luck, own_error, shared_error = _errors(problem)
-
-    mix, found = problem.share, []
-    for _ in range(2):
-        average, error = np.bincount(item, mix * takings), np.bincount(item, mix * own_error)
-        # The variance of the takings, as far as it is this item's: luck, its own error, and the market's.
-        variance = (edges * kept * average) ** 2 * error + 2 * shared_error * scale * edges * kept * average
-        variance += edges * kept**2 * np.bincount(item, mix * luck * takings**2)
-        quantity = best_quantities(room, takings + earnings.rest, edges * (1 - kept) * average + caution * variance / 2)
-        if quantity is None:
-            return None
-        found.append(quantity)
-        chosen = np.where(np.bincount(item, quantity)[item] > 0, shares(quantity, item), mix)
-        if np.allclose(chosen, mix):
-            break
-        mix = chosen
-    return max(found, key=_merit(problem, caution))
+    average = np.bincount(item, mix * takings)
+    lost = edges * (1 - kept) * average
+    if risk.caution:
+        # The variance of the takings, as far as it is this item's: its luck, its own error, and the market's.
+        (luck, own_error, shared_error), taken = _errors(problem), edges * kept * average
+        variance = edges * kept**2 * np.bincount(item, mix * luck * takings**2)
+        variance += taken**2 * np.bincount(item, mix * own_error) + 2 * shared_error * risk.scale * taken
+        lost += risk.caution * variance / 2
+    return room, takings + earnings.rest, lost
 
 
 def _errors(problem: Problem) -> tuple[np.ndarray, np.ndarray, float]:
@@ -138,9 +153,6 @@ def _variance(problem: Problem, quantity: np.ndarray) -> float:
     return quantity @ (luck * takings**2) + by_item @ by_item + shared_error * (quantity @ takings) ** 2
 
 
-def _merit(problem: Problem, caution: float) -> Callable[[np.ndarray], float]:
-    def merit(quantity: np.ndarray) -> float:
-        penalty = caution * _variance(problem, quantity) / 2 if caution else 0.0
-        return problem.earnings.profits(quantity).sum() - penalty
-
-    return merit
+def _merit(problem: Problem, risk: Risk, quantity: np.ndarray) -> float:
+    penalty = risk.caution * _variance(problem, quantity) / 2 if risk.caution else 0.0
+    return problem.earnings.profits(quantity).sum() - penalty

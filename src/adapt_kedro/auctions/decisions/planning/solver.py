@@ -16,7 +16,9 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 # An item's total is cut into at most this many steps. Up to that many auctions, each is a step of its own.
 STEPS = 48
 # The search ends when no plan can be better by more than this share, or after this many branches.
-GAP, MOST_BRANCHES = 1e-4, 200
+GAP, MOST_BRANCHES = 1e-3, 200
+# Whole numbers are chosen afresh for this many items, and for those that the relaxed programme left fractional.
+MOST_REOPENED = 16
 CONTINUOUS, WHOLE, WHOLE_OR_ZERO = 0, 1, 3
 
 
@@ -39,8 +41,31 @@ def step_edges(ceiling: np.ndarray) -> np.ndarray:
     return np.maximum(np.round(ceiling * (step / STEPS) ** 2), np.minimum(step, ceiling))
 
 
-def best_quantities(room: Room, worth: np.ndarray, lost: np.ndarray) -> np.ndarray | None:
-    """`lost` is what each item has lost in all at each of its `step_edges`. None if no plan fits the room."""
+def relaxed_quantities(room: Room, worth: np.ndarray, lost: np.ndarray) -> np.ndarray | None:
+    """With no floors or whole numbers. `lost` is each item's loss in all at each of its `step_edges`.
+
+    None if no plan fits the room.
+    """
+    return _solve(room._replace(floor=0 * room.floor), worth, lost, CONTINUOUS)
+
+
+def whole_quantities(room: Room, worth: np.ndarray, lost: np.ndarray) -> np.ndarray | None:
+    """The relaxed quantities are nearly all whole. So the slow search is over the others, and the most listed items,
+    whose small steps can take up what rounding leaves."""
+    if (relaxed := relaxed_quantities(room, worth, lost)) is None:
+        return None
+    whole, total = relaxed.round(), np.bincount(room.item, relaxed)
+    reopened = (np.bincount(room.item, np.abs(relaxed - whole)) > 1e-6) | ((total > 1e-6) & (total < room.floor - 1e-6))
+    reopened[np.argsort(-total, kind="stable")[:MOST_REOPENED]] = True
+    free = reopened[room.item]
+    narrow = room._replace(least=np.where(free, room.least, whole), most=np.where(free, room.most, whole))
+    for each in (narrow, room):
+        if (found := _solve(each, worth, lost, WHOLE)) is not None:
+            return found.round()
+    return None
+
+
+def _solve(room: Room, worth: np.ndarray, lost: np.ndarray, kind: int) -> np.ndarray | None:
     widths, count, items = np.diff(step_edges(room.ceiling), axis=0), len(worth), len(room.ceiling)
     losses = np.maximum.accumulate(np.diff(lost, axis=0) / widths.clip(min=1))
     step_item, taken = np.nonzero(widths)[1], widths > 0
@@ -57,7 +82,7 @@ def best_quantities(room: Room, worth: np.ndarray, lost: np.ndarray) -> np.ndarr
     result = milp(
         np.concatenate([-worth, np.zeros(items), losses[taken]]),
         integrality=np.concatenate(
-            [np.full(count, WHOLE), np.where(room.floor > 1, WHOLE_OR_ZERO, WHOLE), np.full(taken.sum(), CONTINUOUS)]
+            [np.full(count, kind), np.where(room.floor > 1, WHOLE_OR_ZERO, kind), np.full(taken.sum(), CONTINUOUS)]
         ),
         bounds=Bounds(
             np.concatenate([room.least, np.where(room.floor > 1, room.floor, 0), np.zeros(taken.sum())]),
@@ -66,4 +91,4 @@ def best_quantities(room: Room, worth: np.ndarray, lost: np.ndarray) -> np.ndarr
         constraints=LinearConstraint(rows, np.append(balanced, room.sums.lb), np.append(balanced, room.sums.ub)),
         options={"mip_rel_gap": GAP, "node_limit": MOST_BRANCHES},
     )
-    return None if result.x is None else result.x[:count].round()
+    return None if result.x is None else result.x[:count].clip(room.least, room.most)
