@@ -128,7 +128,9 @@ class Site:
         from adapt_kedro.supply_chain.experiments.tournaments import Fixture, play
         from adapt_kedro.supply_chain.market.logs import price_table, request_table
 
-        games = {f"{name}-{each}": play(Fixture(f"{name}-{each}", "1", seed=20), None) for each in range(self.game_count)}
+        games = {
+            f"{name}-{each}": play(Fixture(f"{name}-{each}", "1", seed=20), None) for each in range(self.game_count)
+        }
         prices, requests = (
             pd.concat((table(game).assign(game=label) for label, game in games.items()), ignore_index=True)
             for table in (price_table, request_table)

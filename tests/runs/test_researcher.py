@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from walkthrough import copy_project
 
 from adapt_kedro import open_catalog
 
-ROOT = Path(__file__).parents[2]
 SMALL = """
 seeds: 1
 compute: {workers: 1}
@@ -61,7 +61,7 @@ def create_pipeline(**kwargs):
     return Pipeline(
         [
             Node(weigh, "params:size", ["mine.weights"], name="weigh", tags="first"),
-            Node(ratio, {"bottom": "params:seeds", "top": "mine.weights"}, "mine.ratio_json", name="ratio", tags="first"),
+            Node(ratio, dict(bottom="params:seeds", top="mine.weights"), "mine.ratio_json", name="ratio", tags="first"),
             Node(left, "mine.ratio_json", "mine.left_json", name="left"),
             Node(right, "mine.ratio_json", "mine.right_json", name="right"),
         ]
@@ -97,12 +97,8 @@ class Project:
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    for name in ("src", "conf"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    for name in ("pyproject.toml", ".telemetry"):
-        shutil.copy(ROOT / name, tmp_path)
+    monkeypatch.setenv("PYTHONPATH", copy_project(tmp_path)["PYTHONPATH"])
     (tmp_path / "conf/local/parameters.yml").write_text(SMALL)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "src"))
     return Project(tmp_path)
 
 

@@ -97,7 +97,7 @@ class Definition:
 def _definitions(module: str, file: Path, modified: int) -> dict[str, Definition]:
     tree = ast.parse(file.read_bytes())
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
-    statements, imported = defaultdict(list), {}
+    statements, imported = defaultdict(list), dict[str, Name]()
     for node in ast.walk(tree):  # also those inside functions
         if isinstance(node, ast.Import | ast.ImportFrom):
             imported |= _imported(node, package)

@@ -67,7 +67,7 @@ class ConfigLoader(OmegaConfigLoader):
 
     @cached_property
     def _layers(self) -> list[tuple[str, str]]:
-        source, here = self._without_wildcards(self.conf_source), Path.cwd()
+        source, here = self._without_wildcards(str(self.conf_source)), Path.cwd()
         layers = [(source, self.base_env), (source, self.default_run_env)]
         # An installed package's own folder is no place for a user's settings. Another project's are not ours.
         is_ours = not is_kedro_project(here) or here / "conf" == conf_source()

@@ -49,7 +49,7 @@ def run_files(run: Run, records: dict[str, Record]) -> dict[str, str]:
 
 def _parameters(run: Run, stored: dict[str, Record]) -> dict[str, Any]:
     """Those that made the stored results, which after a run of some nodes need not all be this run's."""
-    given, values = shareable(run.parameters), {}
+    given, values = shareable(run.parameters), dict[str, Any]()
     for record in sorted(stored.values(), key=lambda record: record.time):
         values |= record.origin.choices | record.origin.parameters
     for name in {name for record in stored.values() for name in record.origin.inputs} & given.keys():

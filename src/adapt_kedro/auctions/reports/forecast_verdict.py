@@ -43,7 +43,10 @@ def by_item(forecasts: pd.DataFrame) -> pd.DataFrame:
     """Each item's sums, the most profitable first. Its advice is that of the rule under which it runs most often."""
     rows = forecasts.assign(product=names(forecasts, "product"), one_more=forecasts["profit_of_one_more"])
     rows = rows.assign(weight=rows["quantity"].groupby([rows["product"], rows["advice"]]).transform("sum"))
-    sums = dict.fromkeys(["quantity", "total_revenue", "total_profit"], "sum") | {"one_more": "first", "advice": "first"}
+    sums = dict.fromkeys(["quantity", "total_revenue", "total_profit"], "sum") | {
+        "one_more": "first",
+        "advice": "first",
+    }
     table = rows.sort_values(["weight", "quantity"], ascending=False).groupby("product").agg(sums).reset_index()
     return table.sort_values("total_profit", ascending=False, kind="stable")
 
