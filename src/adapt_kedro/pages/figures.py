@@ -69,7 +69,8 @@ def panels(
 
 def png(figure: Figure, **options: Any) -> bytes:
     """The figure in the system's fonts. A character that none of them has is a box. `options` go to `savefig`."""
-    return _saved(figure, **{"format": "png", "pil_kwargs": {"compress_level": 3}} | options)
+    usual: dict[str, Any] = {"format": "png", "pil_kwargs": {"compress_level": 3}}
+    return _saved(figure, **usual | options)
 
 
 def svg(figure: Figure, narrow: bool = False) -> bytes:
