@@ -1,6 +1,5 @@
 source: bidoo
 auctions: null
-seeds: 8  # as in the paper
 
 # Bidoo has one rule, so alone it can shift only in time and in products.
 domain_shift:

@@ -1,3 +1,2 @@
 source: real
 auctions: null
-seeds: 8  # as in the paper

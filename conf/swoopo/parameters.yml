@@ -1,3 +1,2 @@
 source: swoopo
 auctions: null
-seeds: 8  # as in the paper
