@@ -31,7 +31,7 @@ def stack_inputs(vectors: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
     """Rows of equal length L, padded with zeros, and the mask that is 1 on real entries."""
     stack = np.stack([np.pad(rows, ((0, 0), (0, BINS - rows.shape[1]))) for rows in vectors], axis=1)
     mask = np.stack([np.arange(BINS) < rows.shape[1] for rows in vectors])
-    return torch.tensor(stack, dtype=torch.float32), torch.tensor(mask, dtype=torch.float32)
+    return torch.tensor(stack, dtype=torch.float32).contiguous(), torch.tensor(mask, dtype=torch.float32)
 
 
 class MaskedBatchNorm(nn.Module):
@@ -39,12 +39,16 @@ class MaskedBatchNorm(nn.Module):
 
     def __init__(self, mask: Tensor) -> None:
         super().__init__()
-        self.lengths = mask.sum(1).int().tolist()
-        self.norms = nn.ModuleList(nn.BatchNorm1d(1) for _ in self.lengths)
+        self.mask, self.lengths = mask, mask.sum(1).int().tolist()
+        # The scale and shift stand apart, so that no gradient has to pass back through the norms.
+        self.norms = nn.ModuleList(nn.BatchNorm1d(1, affine=False) for _ in self.lengths)
+        self.scale, self.shift = nn.Parameter(torch.ones(len(mask), 1)), nn.Parameter(torch.zeros(len(mask), 1))
 
     def forward(self, stack: Tensor) -> Tensor:
-        rows = zip(stack.split(1, dim=1), self.norms, self.lengths, strict=True)
-        return torch.cat([nn.functional.pad(norm(row[..., :n]), (0, BINS - n)) for row, norm, n in rows], dim=1)
+        normalised = torch.zeros_like(stack)
+        for row, (norm, length) in enumerate(zip(self.norms, self.lengths, strict=True)):
+            normalised[:, row, :length] = norm(stack[:, row, :length].reshape(1, 1, -1)).view(-1, length)
+        return self.scale * normalised + self.shift * self.mask
 
 
 class MultiBranchMdn(nn.Module):
