@@ -26,7 +26,7 @@ from adapt_kedro.auctions.records import theory_bids
 
 TOLERANCE = 1e-4
 # Movements and θ have settled when the auctions' stretches change by less than this, in root mean square.
-SETTLED, MOST_ROUNDS = 0.005, 6
+SETTLED, MOST_ROUNDS = 0.012, 6
 
 
 def fit_posterior(ledger: Ledger, embeddings: pd.DataFrame, settings: ForecasterSettings, seed: int) -> Posterior:

@@ -35,7 +35,7 @@ class ItemLevels(NamedTuple):
         return cls(np.zeros(items, np.int64), np.zeros((1, periods)), np.zeros((1, periods)), np.zeros(1), np.zeros(1))
 
     def at(self, item: np.ndarray, period: np.ndarray) -> np.ndarray:
-        return (self.jumps + self.swings)[self.row[item], period]
+        return (self.jumps + self.swings)[self.row].take(item * self.jumps.shape[1] + period)
 
 
 def update_item_levels(

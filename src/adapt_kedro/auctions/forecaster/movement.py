@@ -41,10 +41,12 @@ class Timeline(NamedTuple):
     items: int
 
     def of_configurations(self, rows: np.ndarray) -> Self:
-        """Only the auctions of the sorted configurations at `rows`, which are numbered afresh."""
-        kept = np.flatnonzero(np.isin(self.spells.configuration, rows))
-        spells = self.spells.take(kept)
-        spells = spells._replace(configuration=np.searchsorted(rows, spells.configuration))
+        """Only the auctions of the configurations at `rows`, which are numbered afresh."""
+        position = np.full(1 + max(rows.max(), self.spells.configuration.max()), -1)
+        position[rows] = np.arange(len(rows))
+        configuration = position[self.spells.configuration]
+        kept = slice(None) if configuration.min() >= 0 else np.flatnonzero(configuration >= 0)
+        spells = self.spells._replace(configuration=configuration).take(kept)
         return type(self)(spells, self.period[kept], self.item[kept], self.crowding[kept], self.periods, self.items)
 
     @property
@@ -86,10 +88,11 @@ class Movement(NamedTuple):
             sparse.csc_array((0, periods)),
         )
 
-    def stretches(self, timeline: Timeline) -> np.ndarray:
+    def stretches(self, timeline: Timeline, rows: slice = slice(None)) -> np.ndarray:
         """s."""
-        by_supply = (self.elasticity + self.departures[timeline.item]) * timeline.crowding
-        return self.drift.stretch[timeline.period] + self.item_levels.at(timeline.item, timeline.period) + by_supply
+        item, period = timeline.item[rows], timeline.period[rows]
+        by_supply = (self.elasticity + self.departures)[item] * timeline.crowding[rows]
+        return self.drift.stretch[period] + self.item_levels.at(item, period) + by_supply
 
     def tally(self, timeline: Timeline, theory: np.ndarray, shapes: np.ndarray) -> Tally:
         """The endings and exposure with s taken out. `theory` and κ have a value for each configuration."""
@@ -257,7 +260,7 @@ def _narrowness(timeline: Timeline, weight: np.ndarray) -> np.ndarray:
 def _likeliest_share(movement: Movement, timeline: Timeline, hazards: Hazards) -> float:
     some = slice(None, None, 1 + len(timeline.item) // MOST_COMPARED)
     configuration, duration, finished, weight = timeline.spells.take(some)
-    stretches, shapes = movement.stretches(timeline)[some], hazards.weibull_shapes[configuration]
+    stretches, shapes = movement.stretches(timeline, some), hazards.weibull_shapes[configuration]
 
     def log_likelihood(hazard_share: float) -> float:
         stretch, factor = _applied(stretches, shapes, hazard_share)
