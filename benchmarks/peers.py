@@ -36,7 +36,7 @@ def report(summary: pd.DataFrame) -> pd.DataFrame:
     """Prints the tables, and returns ADAPT+'s row for each protocol."""
     for score in ("nll", "crps", "floor_share"):
         show(f"{score}. Data: Swoopo and Bidoo", summary.pivot_table(score, "method", "protocol", sort=False), 4)
-    ours = summary[summary["method"] == "ADAPT+"].set_index("protocol").loc[list(NAMES)]
+    ours = summary[summary["method"] == "ADAPT+"].set_index("protocol")
     show("ADAPT+ against the best other", ours[["nll", "rival", "lead", "lead_low", "lead_high", "bids_ratio"]], 4)
     return ours
 
@@ -49,7 +49,7 @@ def draw(ours: pd.DataFrame) -> bytes:
         label = f"{row.nll:.3f} against {row.nll + row.lead:.3f} ({row.rival.replace('_', ' ')})"
         panel.annotate(label, (row.lead, at), (0, 7), textcoords="offset points", ha="center", fontsize=8, bbox=blank)
     panel.axvline(0, color=GREY, zorder=0)
-    panel.set_yticks(position, ours.index.map(NAMES))
+    panel.set_yticks(position, [NAMES.get(protocol, protocol) for protocol in ours.index])
     panel.set_ylim(len(ours) - 0.5, -0.8)
     panel.set_xlabel("lead in NLL, nats, with its 95% interval (right of 0: ADAPT+ is better)")
     panel.margins(x=0.15)
