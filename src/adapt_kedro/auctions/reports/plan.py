@@ -123,7 +123,8 @@ def _answer(total: dict[str, Any]) -> str:
     )
     if not total["usual_auctions"]:
         return f"{answer} You have run none of these candidates lately, so there is no usual schedule to compare."
-    gain, usual = total["gain_mean"], f"your usual schedule of {counted(round(total['usual_auctions']), 'auction')}"
+    gain = total["gain_mean"]
+    usual = f"your usual mix within the same limits, which is {counted(round(total['usual_auctions']), 'auction')}"
     if abs(gain) < 0.005:
         return f"{answer} That is the same as {usual}."
     # The price of a limit on the chance of a loss, or of whole numbers, may be more than the plan gains.
