@@ -29,7 +29,6 @@ PARTS = {
     "the rule's terms": without("fee", "pace", "rule"),
     "covariates": without("covariate"),
     "drift": {"drift": None},
-    "doubt about new kinds": {"new_kind": 0},
 }
 
 
