@@ -3,7 +3,7 @@ BIN := .venv/bin
 # This peer asks for an older pandas and PyTorch than it needs, so it goes in unchecked, in an environment of its own.
 PEERS := lightgbmlss==0.6.1
 BENCHMARK_BIN := .venv-benchmarks/bin
-BENCHMARKS ?= speed adapt forecaster decisions ablation peers reader supply_chain
+BENCHMARKS ?= speed adapt forecaster schedules shifts decisions ablation peers reader supply_chain
 OLDEST_BIN := .venv-oldest/bin
 PYTEST := -m pytest --numprocesses=2 --dist=loadfile
 TORCH := $(shell grep '^torch==' constraints.txt)

@@ -19,7 +19,7 @@ ITEMS = pd.DataFrame(
 )
 RULE = {"bid fee": FEE, "bid increment": INCREMENT}
 # In the last week the site follows its plan.
-PLANNED = np.array([20, 36, 4, 22, 10])
+PLANNED = np.array([22, 41, 4, 20, 20])
 
 
 def week(start: pd.Timestamp, counts: np.ndarray, generator: np.random.Generator) -> pd.DataFrame:
