@@ -10,6 +10,7 @@ _table: &table {type: pandas.ParquetDataset, save_args: {index: false}}
 
 "{run}.splits":
   <<: *table
+  type: adapt_kedro.datasets.undated.PartlyDatedDataset
   filepath: ${_results}/{run}/splits.parquet
   metadata: {kedro-viz: {layer: splits}}
 

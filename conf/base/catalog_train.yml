@@ -13,6 +13,7 @@ train.check:
 
 train.levels:
   <<: *table
+  type: adapt_kedro.datasets.undated.PartlyDatedDataset
   filepath: ${_results}/train/levels.parquet
   metadata: {kedro-viz: {layer: scores}}
 

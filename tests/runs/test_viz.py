@@ -1,5 +1,6 @@
 """kedro-viz, served on this machine and opened in Chromium."""
 
+import shutil
 import socket
 import threading
 from pathlib import Path
@@ -93,3 +94,14 @@ def test_wide_and_tall_figures_fit_their_panel(serve, page, address, tmp_path):
         assert image.evaluate(FITS)
         image.click()
         assert page.locator(".pipeline-metadata__plot-image--expanded").evaluate(FITS)
+
+
+def test_a_real_runs_tables_preview_with_their_source_last(shifted, serve, page, address, tmp_path):
+    shutil.copytree(shifted, tmp_path, dirs_exist_ok=True)
+    ids = serve(None)
+    for file in tmp_path.glob("domain_shift/*.parquet"):
+        columns = page.request.get(f"{address}/api/nodes/{ids[f'domain_shift.{file.stem}']}").json()["preview"][
+            "columns"
+        ]
+        assert "data" not in columns[:-1]
+    assert "data" in pd.read_parquet(tmp_path / "domain_shift/splits.parquet")
