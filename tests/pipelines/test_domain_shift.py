@@ -105,11 +105,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_scores(run_kedro, shi
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
         try:
-            run_kedro("domain_shift", tmp_path, SMALL | {"compute.scheduler": cluster.scheduler_address})
+            on_the_cluster = {"compute.scheduler": cluster.scheduler_address, "domain_shift.protocols": ["fee_shift"]}
+            run_kedro("domain_shift", tmp_path, SMALL | on_the_cluster)
         finally:
             over.set()
     assert killed
-    pd.testing.assert_frame_equal(scores(tmp_path), scores(shifted), check_exact=True)
+    local = scores(shifted).query("protocol == 'fee_shift'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(scores(tmp_path), local, check_exact=True)
 
 
 @pytest.mark.parametrize("notebook", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)

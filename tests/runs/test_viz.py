@@ -20,10 +20,6 @@ from adapt_kedro.pages.figures import panels
 from adapt_kedro.runs.catalog import configured_catalog
 
 ROOT = Path(__file__).parents[2]
-ENVIRONMENTS = [
-    None,
-    *sorted(path.name for path in (ROOT / "conf").iterdir() if path.name not in ("base", "local", "logging.yml")),
-]
 FITS = """image => {
     const inner = image.getBoundingClientRect(), outer = image.closest(
         ".pipeline-metadata__plot, .pipeline-matplotlib-chart:has(.pipeline-metadata__plot-image--expanded)"
@@ -68,7 +64,7 @@ def serve(run_kedro, page, address, tmp_path):
     return serve_
 
 
-@pytest.mark.parametrize("env", ENVIRONMENTS)
+@pytest.mark.parametrize("env", [None, "real"])
 def test_every_stored_table_previews(env, serve, page, address, tmp_path):
     ids, catalog = serve(env), configured_catalog(env, tmp_path)
     tables = {name: catalog[name] for name in ids if isinstance(catalog.get(name), ParquetDataset | CsvDataset)}

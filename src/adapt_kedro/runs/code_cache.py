@@ -15,7 +15,7 @@ from adapt_kedro.learning.fingerprint import fingerprint
 
 
 def code_digest(function: Any) -> str:
-    if not inspect.isfunction(function):
+    if not (inspect.isfunction(function) or inspect.ismethod(function)):
         return fingerprint(function)
     key = f"{inspect.getfile(inspect.unwrap(function))} {function.__qualname__}"
     note = cache_folder() / "code" / hashlib.sha256(key.encode()).hexdigest()
