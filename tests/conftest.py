@@ -11,11 +11,13 @@ from adapt_kedro.auctions.sources.ingest import ingest
 from adapt_kedro.auctions.sources.swoopo import Download
 from adapt_kedro.auctions.sources.synthetic import Market
 from adapt_kedro.runs.session import run_pipelines
+from adapt_kedro.runs.startup import collect_garbage_seldom
 
 ROOT = Path(__file__).resolve().parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+collect_garbage_seldom()
 
 
 @pytest.fixture(scope="session", autouse=True)

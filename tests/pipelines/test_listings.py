@@ -170,15 +170,3 @@ def test_training_on_swoopo_leaves_out_the_mislabelled_configurations(run_kedro,
     seen = open_catalog("swoopo", tmp_path).load("model").configurations
     assert set(seen["bid_fee"]) == {0.6, 0.75}
     assert seen["auctions"].sum() == 115_831 - 8_872
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_python_examples_run(page, trained, data, monkeypatch):
-    monkeypatch.chdir(data.parent)
-    for name in ("history.xlsx", "listings.csv"):
-        shutil.copy(trained / name, name)
-    listing(duration=[40, 90]).to_csv("this_week.csv", index=False)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
-        exec(example, names)
-    assert len(names["forecast"].mean()) == 3

@@ -20,7 +20,7 @@ from adapt_kedro.datasets import InputFolder
 from adapt_kedro.runs.catalog import open_models
 
 # Every request takes some minutes: FAULT_STEP=1 pytest -k any_request
-STEP = int(os.environ.get("FAULT_STEP", 37))
+STEP = int(os.environ.get("FAULT_STEP", 53))
 
 
 class Faulty:

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from kedro.io import AbstractDataset, DataCatalog, DatasetError
+from kedro.io.core import generate_timestamp
 from kedro.utils import find_kedro_project
 
 from adapt_kedro.errors import InputError
@@ -45,7 +46,8 @@ def open_catalog(env: str | None = None, data_dir: Address | None = None) -> Dat
         raise InputError(f"{store.shown()} holds no results. Run a pipeline first, or give the run's env and data_dir.")
     stored.sort(key=lambda result: result.dataset)
     if store.is_local:
-        return DataCatalog({result.dataset: result.under(Path(store.path())) for result in stored})
+        now = generate_timestamp()  # Kedro wants one version for all that a catalog saves.
+        return DataCatalog({result.dataset: result.under(Path(store.path()), None, now) for result in stored})
     return DataCatalog({result.dataset: _Downloaded(result, store) for result in stored})
 
 
