@@ -18,7 +18,7 @@ define environment
 	|| echo "$(TORCH_INDEX) cannot be reached, so PyTorch comes from PyPI: on Linux, several GB."
 endef
 
-.PHONY: install run test test-oldest lint viz benchmarks
+.PHONY: install run test test-slow test-oldest lint viz benchmarks
 
 install: .venv/.installed
 
@@ -26,9 +26,12 @@ run: .venv/.installed
 	$(BIN)/kedro run --pipelines=domain_shift
 
 test: .venv/.installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/python $(PYTEST)
+	OMP_NUM_THREADS=1 $(BIN)/python $(PYTEST) -m "not slow"
 
-# The same tests, with each dependency at its lower bound.
+test-slow: .venv/.installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/python $(PYTEST) -m slow
+
+# All the tests, with each dependency at its lower bound.
 test-oldest: .venv-oldest/.installed
 	OMP_NUM_THREADS=1 $(OLDEST_BIN)/python $(PYTEST)
 

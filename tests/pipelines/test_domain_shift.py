@@ -64,6 +64,7 @@ def test_every_intermediate_is_listed_loads_and_names_its_data(shifted):
             assert table.columns[-1] == "data"
 
 
+@pytest.mark.slow
 def test_the_real_sites_have_their_own_folder_and_the_sound_shifts_lead(run_kedro, shared, copy, capsys):
     before = contents(copy)
     folders = {"swoopo_dir": shared / "swoopo", "bidoo_dir": shared / "bidoo"}
@@ -91,6 +92,7 @@ def test_results_of_other_parameters_are_never_mixed(run_kedro, shifted, copy):
     assert scores(copy)["method"].tolist() == ["GT1", "Truth"] * 7
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_scores(run_kedro, shifted, tmp_path):
     killed, over = [], threading.Event()
 
@@ -115,6 +117,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_scores(run_kedro, shi
 
 
 @pytest.mark.parametrize("notebook", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_notebook_runs(notebook, shifted):
     (folder := shifted.parent / "notebooks").mkdir(exist_ok=True)
     executed = NotebookClient(nbformat.read(notebook, 4), resources={"metadata": {"path": folder}}).execute()

@@ -23,6 +23,7 @@ def test_reproduce_scores_observed_and_synthetic_durations_apart(run_kedro, tmp_
     assert all(part in text for part in ("Table 1", "Table 2", "Figure 4", "Figure 5", "6.344", "The paper's claims"))
 
 
+@pytest.mark.slow
 def test_a_users_dated_history_with_one_fee_is_backtested_and_its_newest_rule_found(run_kedro, tmp_path, open_page):
     history = history_of(synthetic(100)).assign(bid_fee=0.6)
     history["bid_increment"] = np.where(history["bid_increment"] > 0.1, 0.15, 0.06)
@@ -51,6 +52,7 @@ def test_a_users_dated_history_with_one_fee_is_backtested_and_its_newest_rule_fo
     assert "Data: mine.csv" in open_page(tmp_path / "rule_change" / "report.html")
 
 
+@pytest.mark.slow
 def test_each_of_a_users_sites_is_held_out_in_any_currency_and_the_newer_gets_a_curve(run_kedro, tmp_path, open_page):
     history = history_of(synthetic(40)).assign(bid_fee=0.6, bid_increment=0.12).sample(frac=1, random_state=0)
     history["site"] = np.where(history["retail_price"].rank(method="dense") % 2, "north", "south")

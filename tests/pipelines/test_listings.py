@@ -165,6 +165,7 @@ def test_a_missing_file_is_named(run_kedro, data):
         run_kedro("forecast", data, {"listings": "absent.csv"})
 
 
+@pytest.mark.slow
 def test_training_on_swoopo_leaves_out_the_mislabelled_configurations(run_kedro, shared, tmp_path):
     run_kedro("train", tmp_path, {"swoopo_dir": shared / "swoopo"}, env="swoopo")
     seen = open_catalog("swoopo", tmp_path).load("model").configurations

@@ -118,6 +118,7 @@ def test_two_logs_of_one_game_are_not_scored_against_each_other(simulated, tmp_p
     assert prices.columns[-1] == requests.columns[-1] == "data"
 
 
+@pytest.mark.slow
 def test_the_real_games_are_predicted_better_than_by_the_baselines(run_kedro, shared, tmp_path, monkeypatch):
     # The networks that learn from nothing are the slow part, and are tested elsewhere.
     monkeypatch.setattr(ensemble, "MOST_EPOCHS", 1)

@@ -53,6 +53,7 @@ def rms_and_coverage(forecaster, prices, requests):
     return np.sqrt(((forecast["change"] - truth) ** 2).mean()), covered.mean()
 
 
+@pytest.mark.slow
 def test_the_shipped_prior_suits_todays_simulator_and_inputs():
     rows = Rows.of(pd.concat(practice.practice_examples(number, seed=1) for number in range(0, 20, 2)))
     networks = shipped_prior().networks
@@ -72,6 +73,7 @@ def test_the_command_that_rebuilds_the_prior_writes_one(tmp_path, monkeypatch):
     assert shapes[0] == shapes[1]
 
 
+@pytest.mark.slow
 def test_an_unfamiliar_market_is_learned_game_by_game(games, fitted):
     none, one, four = (
         np.mean([rms_and_coverage(each, *games(number)) for number in (4, 5)], axis=0)
