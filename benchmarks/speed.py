@@ -244,7 +244,7 @@ def cases(folder: Path) -> Cases:
 def best_of(case: Callable[[], Measures]) -> Measures:
     """A short case is the fastest of three."""
     first = case()
-    others = [case() for _ in range(2)] if first["seconds"] < 3 else []
+    others = [case() for _ in range(2)] if first["seconds"] < 5 else []
     return min([first, *others], key=lambda measures: measures["seconds"])
 
 

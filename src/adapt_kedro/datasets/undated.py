@@ -7,7 +7,7 @@ from adapt_kedro.datasets.outputs import TablePreview
 
 
 class PartlyDatedDataset(ParquetDataset):
-    def preview(self, nrows: int = 5) -> TablePreview:  # type: ignore[override]
+    def preview(self, nrows: int = 5) -> TablePreview:
         preview = super().preview(nrows)
         rows = [[None if cell is pd.NaT else cell for cell in row] for row in preview["data"]]
         return TablePreview({**preview, "data": rows})
