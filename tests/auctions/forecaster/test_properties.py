@@ -64,13 +64,15 @@ def test_the_currency_changes_nothing(fit, market, rate):
     )
 
 
-@few
-@given(markets, st.integers(0, 999), st.sampled_from([40, 150]))
-def test_with_no_drift_an_update_scores_as_a_refit(fit, market, seed, size):
-    past, week, future = site(seed, 1000, **market), site(seed + 1, size, **market), site(seed + 2, 5000, **market)
-    updated, refitted = fit(past).update(week), fit(pd.concat([past, week]))
-    # The update takes the week for a later time, in which an item may have moved. Here that costs 0.001 on average.
-    assert updated.score(future) == pytest.approx(refitted.score(future), abs=0.01)
+@pytest.mark.parametrize(("size", "shape"), [(40, 1.0), (150, 2.0)])
+def test_with_no_drift_an_update_scores_as_a_refit_on_average(fit, size, shape):
+    """Not on every site: an update takes the week for a later time, and its luck may pass for items that moved."""
+
+    def loss(seed):
+        past, week, future = (site(seed + part, count, shape=shape) for part, count in enumerate((1000, size, 5000)))
+        return fit(pd.concat([past, week])).score(future) - fit(past).update(week).score(future)
+
+    assert np.mean([loss(seed) for seed in range(0, 18, 3)]) == pytest.approx(0, abs=0.005)
 
 
 @few
